@@ -1,0 +1,6 @@
+package config
+
+// Cache is the `cache` section.
+type Cache struct {
+	Key string `yaml:"key"`
+}

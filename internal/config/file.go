@@ -1,0 +1,136 @@
+// Package config reads a job's YAML file. Each section is decoded and checked when
+// a command asks for it, so a command needs only the sections and variables that it uses.
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"preheat/pipeline"
+)
+
+// DefaultPath is the config that commands read unless told otherwise.
+const DefaultPath = "preheat.yaml"
+
+// schema lists every setting, so that a misspelt key is an error in any section.
+type schema struct {
+	Name      string   `yaml:"name"`
+	Logs      Logs     `yaml:"logs"`
+	Select    Select   `yaml:"select"`
+	MySQL     MySQL    `yaml:"mysql"`
+	Snapshot  Snapshot `yaml:"snapshot"`
+	Cache     Cache    `yaml:"cache"`
+	Bloom     Bloom    `yaml:"bloom"`
+	Redis     Redis    `yaml:"redis"`
+	Lock      Lock     `yaml:"lock"`
+	Schedule  Schedule `yaml:"schedule"`
+	Metrics   Metrics  `yaml:"metrics"`
+	OnSuccess Hook     `yaml:"on_success"`
+	OnFailure Hook     `yaml:"on_failure"`
+}
+
+// A File is a parsed config. Its methods return *pipeline.UsageError for a bad setting.
+type File struct {
+	path string
+	root *yaml.Node
+}
+
+// Load reads the config at path.
+func Load(path string) (*File, error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, pipeline.Usagef("there is no config at %s; name one with --config, or write one with `hotstat init`", path)
+	}
+	if err != nil {
+		return nil, pipeline.Usagef("reading the config: %w", err)
+	}
+	return Parse(path, text)
+}
+
+// Parse reads text as the config at path. Empty text gives every default.
+func Parse(path string, text []byte) (*File, error) {
+	file := &File{path: path, root: &yaml.Node{Kind: yaml.MappingNode}}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return file, file.checkKeys(file.root, reflect.TypeFor[schema](), "")
+		}
+		if err != nil {
+			return nil, pipeline.Usagef("%s is not valid YAML: %s", path, strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		switch content := document.Content[0]; {
+		case isNull(content):
+		case len(file.root.Content) > 0:
+			return nil, file.errorAt(content, "a second YAML document starts here; one file is one job")
+		default:
+			file.root = content
+		}
+	}
+}
+
+var jobName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,47}$`)
+
+// Name returns the job's name, which is safe in file names, Redis keys and lock names.
+func (f *File) Name() (string, error) {
+	var name string
+	if err := f.decode("name", &name); err != nil {
+		return "", err
+	}
+	if !jobName.MatchString(name) {
+		return "", f.invalid("name", "is %q; give the job a name of up to 48 letters, digits, '_', '.' or '-'", name)
+	}
+	return name, nil
+}
+
+// Has reports whether the setting at a dotted path is given.
+func (f *File) Has(path string) bool {
+	return f.find(path) != nil
+}
+
+// find returns nil for a setting that is absent or has no value.
+func (f *File) find(path string) *yaml.Node {
+	node := f.root
+	for name := range strings.SplitSeq(path, ".") {
+		pairs := pairsOf(node)
+		index := slices.IndexFunc(pairs, func(p pair) bool { return p.key.Value == name })
+		if index < 0 || isNull(pairs[index].value) {
+			return nil
+		}
+		node = pairs[index].value
+	}
+	return node
+}
+
+// resolve makes a relative path start at the config's folder. URLs and "-" stay as they are.
+func (f *File) resolve(path string) string {
+	if path == "-" || filepath.IsAbs(path) || strings.Contains(path, "://") {
+		return path
+	}
+	return filepath.Join(filepath.Dir(f.path), path)
+}
+
+// invalid reports a bad setting. The message reads on from the setting's name: "is 0; give 1 or more".
+func (f *File) invalid(path, format string, args ...any) error {
+	return f.errorAt(f.find(path), "%s %s", path, fmt.Sprintf(format, args...))
+}
+
+func (f *File) errorAt(node *yaml.Node, format string, args ...any) error {
+	place := f.path
+	if node != nil {
+		place = fmt.Sprintf("%s:%d", f.path, node.Line)
+	}
+	return pipeline.Usagef("%s: %s", place, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,6 @@
+package config
+
+// Schedule is the `schedule` section.
+type Schedule struct {
+	Cron string `yaml:"cron"`
+}

@@ -1,0 +1,6 @@
+package config
+
+// Trino is the `logs.trino` section.
+type Trino struct {
+	DSN string `yaml:"dsn"`
+}

@@ -1,0 +1,57 @@
+package config
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// A Duration is a span of time such as 90s, 15m, 5h or 30d. It is never negative.
+type Duration time.Duration
+
+// maxDuration keeps sums of durations far from overflowing.
+const maxDuration = 3650 * 24 * time.Hour
+
+var leadingDays = regexp.MustCompile(`^(\d{1,4})d(.*)$`)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) error {
+	clock, days := string(text), 0
+	if match := leadingDays.FindStringSubmatch(clock); match != nil {
+		days, _ = strconv.Atoi(match[1])
+		clock = "0s" + match[2]
+	}
+	span, err := time.ParseDuration(clock)
+	total := span + time.Duration(days)*24*time.Hour
+	if err != nil || span < 0 || span > maxDuration || total > maxDuration {
+		return fmt.Errorf("%q is not a span of time; write a number with a unit, such as 90s, 15m, 5h or 30d (at most 3650d)", text)
+	}
+	*d = Duration(total)
+	return nil
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.Std().String()), nil }
+
+// Std returns d as the standard library's type.
+func (d Duration) Std() time.Duration { return time.Duration(d) }
+
+// A Size is a number of bytes such as 512MiB or 2GB.
+type Size int64
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Size) UnmarshalText(text []byte) error {
+	size, err := humanize.ParseBytes(string(text))
+	if err != nil || size > math.MaxInt64 {
+		return fmt.Errorf("%q is not a size; write one such as 512MiB or 2GB", text)
+	}
+	*s = Size(size)
+	return nil
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (s Size) MarshalText() ([]byte, error) { return []byte(humanize.IBytes(uint64(s))), nil }

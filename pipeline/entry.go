@@ -1,0 +1,40 @@
+package pipeline
+
+import "context"
+
+// A State says what the database had for an entry's term.
+type State string
+
+// The states of an entry.
+const (
+	Found    State = "found"    // Value holds the rows
+	Empty    State = "empty"    // no rows; Value is the not-found marker, or nil when there is none
+	Rejected State = "rejected" // Reason says why; Value is nil, and Key is set only if the term was asked for
+)
+
+// An Entry is one hot term with its key and value: a row of a snapshot.
+type Entry struct {
+	// Rank is 1 for the hottest term.
+	Rank int64
+	Count
+	State State
+	Key   string
+	// Value is nil when there is nothing to cache, which differs from a value of no bytes.
+	Value  []byte
+	Reason string
+}
+
+// A ValueType is the Redis type that holds a job's values, by the name that TYPE gives it.
+type ValueType string
+
+// The value types. A HashValue is packed by PackFields.
+const (
+	StringValue ValueType = "string"
+	HashValue   ValueType = "hash"
+)
+
+// An Encoder turns the database's answers into the keys and values that the application would cache.
+type Encoder interface {
+	// Encode yields one entry for each result, in order, leaving Rank to the caller.
+	Encode(ctx context.Context, shape Shape, columns []Column, results Stream[Result]) Stream[Entry]
+}

@@ -1,0 +1,63 @@
+package pipeline
+
+import (
+	"context"
+	"time"
+)
+
+// A Kind says how a column's values are to be encoded.
+type Kind uint8
+
+// The kinds of column. Dates, times, enums and sets are Text.
+const (
+	Text    Kind = iota // UTF-8
+	Integer             // decimal digits without padding, signed or unsigned 64-bit; BIT and YEAR too
+	Decimal             // exact digits, as the server prints them
+	Float               // a valid JSON number
+	JSON                // a JSON document
+	Binary              // any bytes
+)
+
+// A Column describes one field of every row. Names are unique.
+type Column struct {
+	Name string
+	Kind Kind
+}
+
+// A Row holds one value for each column, in the server's text form. NULL is nil.
+type Row [][]byte
+
+// A Result is the database's answer for one term.
+type Result struct {
+	Count
+	Rows []Row
+	// Rejection says why the term cannot be asked for. Such a term gets no key.
+	Rejection string
+}
+
+// A Reading is a fetch that is ready to run.
+type Reading struct {
+	// Source names the database, without credentials.
+	Source string
+	// ReadAt is the server's clock, in whole milliseconds, from before the first row was read.
+	ReadAt  time.Time
+	Columns []Column
+	// Results holds one result for each term, in the terms' order. It can be read once,
+	// and nothing is fetched until then. A failed query ends it with an error.
+	Results Stream[Result]
+}
+
+// A Pace says how hard a fetch may press the database.
+type Pace uint8
+
+const (
+	// FullPace uses the configured connections and rate.
+	FullPace Pace = iota
+	// RestorePace uses one connection at the restore rate, for a database that is already suffering.
+	RestorePace
+)
+
+// A Database fetches the rows of terms. Every call returns promptly once ctx ends.
+type Database interface {
+	Read(ctx context.Context, shape Shape, terms Stream[Count], pace Pace) (Reading, error)
+}

@@ -1,0 +1,49 @@
+package pipeline
+
+import "time"
+
+// A Status says how a run of the warmer ended.
+type Status string
+
+// The statuses.
+const (
+	Loaded      Status = "loaded"
+	AlreadyDone Status = "already_done"
+	Partial     Status = "partial"
+	Locked      Status = "locked"
+	Failed      Status = "failed"
+)
+
+// A Summary is the account of one run of the warmer.
+type Summary struct {
+	Job    string `json:"job"`
+	Status Status `json:"status"`
+	// Window is nil for a job without a schedule.
+	Window *time.Time `json:"window"`
+	Stale  bool       `json:"stale"`
+	DryRun bool       `json:"dry_run,omitempty"`
+	Outcomes
+	// Host, Snapshot, ReadAt and LoadedAt describe this run's load or, when already done, the other's.
+	Host     string    `json:"host,omitempty"`
+	Snapshot string    `json:"snapshot,omitempty"`
+	ReadAt   time.Time `json:"read_at,omitzero"`
+	LoadedAt time.Time `json:"loaded_at,omitzero"`
+	// Coverage is the share of logged requests that the hot set covers.
+	Coverage float64 `json:"coverage"`
+	// RedisBytes estimates the memory that the whole snapshot needs.
+	RedisBytes int64   `json:"redis_bytes"`
+	Seconds    float64 `json:"seconds"`
+	LockLost   bool    `json:"lock_lost,omitempty"`
+	Error      string  `json:"error,omitempty"`
+}
+
+// Outcomes counts entries by what became of them. Entries is the sum of the others.
+type Outcomes struct {
+	Entries int64 `json:"entries"`
+	Written int64 `json:"written"`
+	Renewed int64 `json:"renewed"`
+	Kept    int64 `json:"kept"`
+	Removed int64 `json:"removed"`
+	Expired int64 `json:"expired"`
+	LeftOut int64 `json:"left_out"`
+}
