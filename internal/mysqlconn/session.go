@@ -1,0 +1,115 @@
+package mysqlconn
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"database/sql/driver"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+)
+
+// killTimeout is how long Close may wait for a server that is in trouble.
+const killTimeout = time.Second
+
+// A Session is a connection that can only read, in UTF-8, and whose statements the server ends at Options.Timeout.
+type Session struct {
+	*sql.Conn
+	MariaDB bool
+	// SQLMode is the session's sql_mode.
+	SQLMode string
+	// MaxPacket is the most bytes that the server takes in one request.
+	MaxPacket int
+
+	pool *Pool
+	// badge is a named lock by which the session is found again. A connection id would
+	// be somebody else's after a restart, or on another server behind the same address.
+	badge string
+}
+
+// ReadOnly opens a session. Its error has been through Explain.
+func (p *Pool) ReadOnly(ctx context.Context) (*Session, error) {
+	conn, err := p.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	session := &Session{Conn: conn, pool: p, badge: "preheat-session-" + rand.Text()}
+	if err := session.setUp(ctx); err != nil {
+		_ = conn.Close()
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return nil, p.Explain(err)
+	}
+	return session, nil
+}
+
+func (s *Session) setUp(ctx context.Context) error {
+	var server struct {
+		Version   string
+		Mode      string
+		MaxPacket int
+	}
+	orm := s.pool.ORM(ctx, s.Conn)
+	// The DSN's variables, set after the driver's own SET NAMES, may have chosen another character set.
+	names := "SET NAMES utf8mb4"
+	if collation := s.pool.settings.Collation; collation != "" {
+		names += " COLLATE " + collation
+	}
+	if err := orm.Exec(names).Error; err != nil {
+		return err
+	}
+	if err := orm.Raw("SELECT VERSION() AS version, @@sql_mode AS mode, @@max_allowed_packet AS max_packet LIMIT 1").Scan(&server).Error; err != nil {
+		return err
+	}
+	s.MariaDB, s.SQLMode, s.MaxPacket = strings.Contains(server.Version, "MariaDB"), server.Mode, server.MaxPacket
+
+	limit := fmt.Sprintf("max_execution_time = %d", s.pool.options.Timeout.Milliseconds())
+	if s.MariaDB {
+		limit = fmt.Sprintf("max_statement_time = %.3f", s.pool.options.Timeout.Seconds())
+	}
+	for _, statement := range []string{
+		fmt.Sprintf("SET autocommit = 1, sql_select_limit = %d, %s", int64(math.MaxInt64), limit),
+		"SET SESSION TRANSACTION READ ONLY",
+	} {
+		if err := orm.Exec(statement).Error; err != nil {
+			return err
+		}
+	}
+	// Galera has no named locks. There the time limit alone ends an abandoned statement.
+	if err := orm.Exec("SELECT GET_LOCK(?, 0)", s.badge).Error; Code(err) == 0 {
+		return err
+	}
+	return nil
+}
+
+// Close ends the session without waiting. A statement that was cut off, by a context
+// or a lost connection, would run on at the server, and so is killed in the background.
+func (s *Session) Close() {
+	intact := false
+	_ = s.Raw(func(conn any) error {
+		intact = conn.(driver.Validator).IsValid()
+		return nil
+	})
+	_ = s.Conn.Close()
+	if !intact {
+		s.pool.kills.Go(s.kill)
+	}
+}
+
+func (s *Session) kill() {
+	ctx, cancel := context.WithTimeout(context.Background(), killTimeout)
+	defer cancel()
+	conn, err := s.pool.Conn(ctx)
+	if err != nil {
+		return
+	}
+	defer conn.Close()
+	var id sql.NullInt64
+	orm := s.pool.ORM(ctx, conn)
+	if orm.Raw("SELECT IS_USED_LOCK(?)", s.badge).Scan(&id).Error == nil && id.Valid {
+		orm.Exec(fmt.Sprintf("KILL %d", id.Int64))
+	}
+}
