@@ -67,6 +67,8 @@ type Marker struct {
 	Partial    bool      `json:"partial"`
 	// Stale means that stored values were left in place without being read again.
 	Stale bool `json:"stale"`
+	// Unloaded means that the window's load has been undone on purpose.
+	Unloaded bool `json:"unloaded,omitempty"`
 }
 
 // A Loss says how much of a finished load is in doubt.

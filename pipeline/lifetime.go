@@ -31,6 +31,16 @@ func (l Lifetime) Write(entry *Entry, readAt time.Time) Write {
 	return write
 }
 
+// staleWrite serves a lapsed entry from now on for a while, where its key is absent.
+func (l Lifetime) staleWrite(entry *Entry, now time.Time, staleFor time.Duration) Write {
+	write := Write{Rank: entry.Rank, Key: entry.Key, Value: entry.Value, NoRows: entry.State == Empty, AbsentOnly: true}
+	if write.NoRows {
+		staleFor = min(staleFor, l.EmptyTTL)
+	}
+	write.ExpiresAt = l.expiry(entry.Key, now, staleFor)
+	return write
+}
+
 // expiry adds jitter to ttl, scaled down for a ttl shorter than the ordinary one.
 // The jitter is a hash of the key, so that loading again does not ratchet it up.
 func (l Lifetime) expiry(key string, from time.Time, ttl time.Duration) time.Time {

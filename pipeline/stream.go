@@ -45,3 +45,28 @@ func Transform[From, To any](stream Stream[From], convert func([]From) ([]To, er
 		}
 	}
 }
+
+// Map converts a stream item by item.
+func Map[From, To any](stream Stream[From], convert func(*From) To) Stream[To] {
+	return Transform(stream, func(batch []From) ([]To, error) {
+		converted := make([]To, len(batch))
+		for i := range batch {
+			converted[i] = convert(&batch[i])
+		}
+		return converted, nil
+	})
+}
+
+// Head reads the first n items of a stream.
+func Head[T any](stream Stream[T], n int) ([]T, error) {
+	var head []T
+	for batch, err := range stream {
+		if err != nil {
+			return nil, err
+		}
+		if head = append(head, batch...); len(head) >= n {
+			return head[:n], nil
+		}
+	}
+	return head, nil
+}

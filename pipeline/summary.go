@@ -35,6 +35,12 @@ type Summary struct {
 	Seconds    float64 `json:"seconds"`
 	LockLost   bool    `json:"lock_lost,omitempty"`
 	Error      string  `json:"error,omitempty"`
+	// Comparison holds, in a dry run, a few of the application's values beside ours.
+	Comparison []Comparison `json:"comparison,omitempty"`
+}
+
+func (s *Summary) describe(marker Marker) {
+	s.Host, s.Snapshot, s.ReadAt, s.LoadedAt, s.Stale = marker.Host, marker.Snapshot, marker.ReadAt, marker.LoadedAt, marker.Stale
 }
 
 // Outcomes counts entries by what became of them. Entries is the sum of the others.
@@ -47,3 +53,6 @@ type Outcomes struct {
 	Expired int64 `json:"expired"`
 	LeftOut int64 `json:"left_out"`
 }
+
+// served counts the entries whose keys are in the cache.
+func (o Outcomes) served() int64 { return o.Written + o.Renewed + o.Kept }

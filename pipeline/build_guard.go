@@ -1,0 +1,42 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// lastManifest describes the newest sound snapshot, and is zero if there is none.
+func (b *Builder) lastManifest(ctx context.Context) Manifest {
+	for snapshot := range SoundSnapshots(ctx, b.Shelf, b.Observer) {
+		return snapshot.Manifest()
+	}
+	return Manifest{}
+}
+
+// worthPublishing refuses contents that look like an accident rather than a hot set.
+func (b *Builder) worthPublishing(now, last Contents) error {
+	if now.Entries == 0 {
+		return errors.New("not even the hottest term fits in select.max_bytes; raise it")
+	}
+	if now.Found == 0 {
+		return fmt.Errorf("no rows were found for any of the %d terms (%d rejected), so nothing was published; "+
+			"check that the table has data, and that `hotstat top` prints terms as the query expects them", now.Entries, now.Rejected)
+	}
+	if err := b.refuseShrink("terms", now.Entries, last.Entries, "select.max_bytes cut it short"); err != nil {
+		return err
+	}
+	return b.refuseFewerRows(now.Found, last.Found)
+}
+
+func (b *Builder) refuseFewerRows(now, last int64) error {
+	return b.refuseShrink("terms with rows", now, last, "the table may have been emptied")
+}
+
+func (b *Builder) refuseShrink(what string, now, last int64, suspicion string) error {
+	if b.AllowShrink || 2*now >= last {
+		return nil
+	}
+	return fmt.Errorf("only %d %s where the last snapshot had %d: %s, so nothing was published; if that is right, pass --allow-shrink",
+		now, what, last, suspicion)
+}

@@ -1,0 +1,69 @@
+package pipeline
+
+import (
+	"context"
+	"time"
+
+	"github.com/zeebo/xxh3"
+)
+
+// An Unloader deletes those of the keys that still hold what a load wrote, and forgets all loads.
+type Unloader interface {
+	Unload(ctx context.Context, keys Stream[string]) (removed, left int64, err error)
+}
+
+// Unload undoes the loads of every snapshot on the shelf, and of the one at path if that is not empty.
+func (w *Warmer) Unload(ctx context.Context, unloader Unloader, path string, dryRun bool) (removed, left int64, err error) {
+	named, err := OpenSnapshot(ctx, w.Shelf, path)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer named.Close()
+	if dryRun {
+		return unloader.Unload(ctx, w.keysEverLoaded(ctx, named))
+	}
+	err = Holding(ctx, w.Lock, func(held context.Context) error {
+		if removed, left, err = unloader.Unload(held, w.keysEverLoaded(held, named)); err != nil {
+			return err
+		}
+		// Without a marker, the serve loop would see a loss and put the bad values back.
+		marker := Marker{Host: w.Host, Snapshot: named.Path(), Unloaded: true}
+		if w.Schedule != nil {
+			marker.Window = w.Schedule.Window(time.Now()).UTC()
+		}
+		_, err := w.markDone(held, marker)
+		return err
+	})
+	return removed, left, err
+}
+
+// keysEverLoaded yields each key of first and of the snapshots on the shelf once.
+func (w *Warmer) keysEverLoaded(ctx context.Context, first Snapshot) Stream[string] {
+	return func(yield func([]string, error) bool) {
+		seen := map[uint64]struct{}{}
+		yieldAll := func(snapshot Snapshot) bool {
+			for keys, err := range Transform(snapshot.Entries(ctx), func(entries []Entry) (keys []string, _ error) {
+				for i := range entries {
+					hash := xxh3.HashString(entries[i].Key)
+					if _, repeated := seen[hash]; !repeated && entries[i].Value != nil {
+						seen[hash], keys = struct{}{}, append(keys, entries[i].Key)
+					}
+				}
+				return keys, nil
+			}) {
+				if !yield(keys, err) || err != nil {
+					return false
+				}
+			}
+			return true
+		}
+		if !yieldAll(first) {
+			return
+		}
+		for snapshot := range SoundSnapshots(ctx, w.Shelf, w.Observer) {
+			if snapshot.Path() != first.Path() && !yieldAll(snapshot) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,135 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Comparison sets a value that the application wrote beside ours for the same key.
+type Comparison struct {
+	Key string `json:"key"`
+	// Application and Ours give the type, the encoding where it is plain, and the first bytes.
+	Application string `json:"application"`
+	Ours        string `json:"ours"`
+	Mismatch    bool   `json:"mismatch"`
+}
+
+func (c Comparison) String() string {
+	return fmt.Sprintf("key %.120q\n  application: %s\n  preheat:     %s", c.Key, c.Application, c.Ours)
+}
+
+const (
+	// comparedKeys is how many of the hottest keys are looked at before a load.
+	comparedKeys     = 100
+	comparisonsShown = 3
+	// strayKeys is how many odd values a job that has loaded before may meet without being stopped.
+	strayKeys = 2
+	// busyKeys is the size from which a Redis without any of our hottest keys is suspicious.
+	busyKeys = 100
+)
+
+// compareWithApplication refuses to load values that the application would not be able to read.
+func (r *run) compareWithApplication(ctx context.Context, snapshot Snapshot) error {
+	hottest, err := Head(snapshot.Entries(ctx), comparedKeys)
+	if err != nil {
+		return err
+	}
+	hottest = slices.DeleteFunc(hottest, func(entry Entry) bool { return entry.State != Found || entry.Value == nil })
+	if len(hottest) == 0 {
+		return nil
+	}
+	present, mismatches, err := r.compare(ctx, hottest, r.Cache.Peek)
+	if err != nil {
+		return err
+	}
+	if len(present) == 0 {
+		return r.warnIfElsewhere(ctx, hottest[0].Key)
+	}
+	if mismatches == 0 && !r.DryRun {
+		return nil
+	}
+	// Only now is it worth the cost of telling our own earlier values from the application's.
+	theirs, mismatches, err := r.compare(ctx, hottest, r.Cache.Foreign)
+	if err != nil {
+		return err
+	}
+	shown := theirs[:min(len(theirs), comparisonsShown)]
+	if r.DryRun {
+		r.summary.Comparison = shown
+	}
+	if r.AllowMismatch || 2*mismatches <= len(theirs) || r.last != nil && mismatches <= strayKeys {
+		return nil
+	}
+	var sideBySide strings.Builder
+	for _, comparison := range shown {
+		fmt.Fprintln(&sideBySide, comparison)
+	}
+	return fmt.Errorf("%d of %d hot keys that the application wrote have another type or encoding than ours, so nothing was written:\n%s"+
+		"set cache.encoding and cache.value to match, or pass --allow-mismatch if the application reads both", mismatches, len(theirs), &sideBySide)
+}
+
+// compare lists the entries whose keys are present, mismatches first.
+func (r *run) compare(ctx context.Context, entries []Entry, read func(context.Context, []string) ([]Held, error)) (all []Comparison, mismatches int, err error) {
+	held, err := read(ctx, keysOf(entries))
+	if err != nil {
+		return nil, 0, err
+	}
+	for i, theirs := range held {
+		if theirs.Type == "" {
+			continue
+		}
+		ours := Held{Type: r.Job.ValueType, Value: entries[i].Value}
+		encoding := r.encodingOf(theirs)
+		comparison := Comparison{
+			Key: entries[i].Key, Application: r.describe(theirs), Ours: r.describe(ours),
+			Mismatch: theirs.Type != ours.Type || encoding != "" && encoding != r.encodingOf(ours),
+		}
+		if comparison.Mismatch {
+			all = slices.Insert(all, mismatches, comparison)
+			mismatches++
+		} else {
+			all = append(all, comparison)
+		}
+	}
+	return all, mismatches, nil
+}
+
+func keysOf(entries []Entry) []string {
+	keys := make([]string, len(entries))
+	for i := range entries {
+		keys[i] = entries[i].Key
+	}
+	return keys
+}
+
+func (r *run) encodingOf(held Held) string {
+	if held.Type != StringValue {
+		return ""
+	}
+	return r.Sniff(held.Value)
+}
+
+func (r *run) describe(held Held) string {
+	description := string(held.Type)
+	if encoding := r.encodingOf(held); encoding != "" {
+		description += " (" + encoding + ")"
+	}
+	if held.Value != nil {
+		description += fmt.Sprintf(" %.100q", held.Value)
+	}
+	return description
+}
+
+func (r *run) warnIfElsewhere(ctx context.Context, hottestKey string) error {
+	if r.last != nil || r.MarkerSeen {
+		return nil
+	}
+	size, err := r.Cache.Size(ctx)
+	if size >= busyKeys {
+		r.Log.Warn("this Redis is in use, yet holds none of the hottest keys; cache.key or the database number in redis.url may be wrong",
+			"keys", size, "looked_for", hottestKey)
+	}
+	return err
+}

@@ -1,0 +1,88 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	// restorePatience is how long a restore waits for the database's next batch.
+	restorePatience = 10 * time.Second
+	// restoreSlack is how many times its expected duration a restore's re-read may take.
+	restoreSlack = 4
+)
+
+var (
+	errStalled = fmt.Errorf("MySQL gave no answer for %s", restorePatience)
+	errTooSlow = errors.New("MySQL is answering far more slowly than mysql.restore_rate")
+)
+
+// putRight gently re-reads the entries whose outcome is in doubt, so that a value
+// which the application had invalidated does not stay. If the database fails, the stored values do.
+func (l *loading) putRight(ctx context.Context, inDoubt func(Outcome) bool) error {
+	// The copy stays as it is while the re-read records new outcomes.
+	restored := slices.Clone(l.outcomes)
+	wanted := func(rank int64) bool { return inDoubt(restored[rank-1]) }
+	terms := restored.count(inDoubt)
+	switch {
+	case terms == 0:
+		return nil
+	case l.Builder == nil:
+		return l.leaveStale(errNoDatabase)
+	case l.DryRun && !l.everyValueExpired():
+		l.Log.Info("a real run would now read terms from MySQL again", "terms", terms)
+		return nil
+	case terms == l.manifest.Entries:
+		wanted = nil
+	}
+	expected := time.Duration(float64(terms) / float64(l.RestoreRate) * float64(time.Second))
+	l.Log.Info("stored values are loaded; reading terms from MySQL again", "restored", restored.total().Written,
+		"terms", terms, "expected", expected.Round(time.Second))
+
+	reading, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	if !l.everyValueExpired() {
+		defer time.AfterFunc(time.Minute+restoreSlack*expected, func() { giveUp(errTooSlow) }).Stop()
+	}
+	stall := time.AfterFunc(restorePatience, func() { giveUp(errStalled) })
+	defer stall.Stop()
+
+	r, readErr := l.startReread(reading, wanted, RestorePace)
+	if readErr == nil {
+		stall.Stop()
+		err := l.load(ctx, "re-reading", Load{Generation: r.reading.ReadAt, Writes: watched(r.writes(), stall, &readErr), Keys: terms})
+		r.finish(ctx, err == nil && readErr == nil)
+		if err != nil || readErr == nil {
+			return err
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if reading.Err() != nil {
+		readErr = context.Cause(reading)
+	}
+	if restored.total().served() == 0 {
+		return l.allExpired(fmt.Errorf("they cannot be read again: %w", readErr))
+	}
+	return l.leaveStale(readErr)
+}
+
+// watched runs the stall timer while it waits for a batch. A failure goes to failure and
+// ends the stream as if it were complete, so that the cache finishes and checks what it has.
+func watched(writes Stream[Write], stall *time.Timer, failure *error) Stream[Write] {
+	return func(yield func([]Write, error) bool) {
+		stall.Reset(restorePatience)
+		for batch, err := range writes {
+			stall.Stop()
+			if *failure = err; err != nil || !yield(batch, nil) {
+				return
+			}
+			stall.Reset(restorePatience)
+		}
+		stall.Stop()
+	}
+}
