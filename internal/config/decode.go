@@ -47,7 +47,8 @@ func (f *File) decodeSetting(path string, node *yaml.Node, value reflect.Value) 
 	}
 	err = expanded.Decode(value.Addr().Interface())
 	// The library's own message quotes the value, which may be a password.
-	if _, wrongType := errors.AsType[*yaml.TypeError](err); wrongType {
+	_, wrongType := errors.AsType[*yaml.TypeError](err)
+	if rounded := err == nil && value.CanInt() && expanded.ShortTag() == "!!float"; wrongType || rounded {
 		return f.invalid(path, "must be %s", describe(value.Type()))
 	}
 	if err != nil {
@@ -102,7 +103,7 @@ func expand(node *yaml.Node, depth int) (*yaml.Node, error) {
 	})
 	if text != expanded.Value {
 		// The new text decides the type, so that a variable can hold a number. It is never null.
-		expanded.Value, expanded.Tag = text, ""
+		expanded.Value, expanded.Tag, expanded.Style = text, "", 0
 		if isNull(&expanded) {
 			expanded.Tag = "!!str"
 		}

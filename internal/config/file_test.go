@@ -1,0 +1,73 @@
+package config
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"preheat/pipeline"
+)
+
+func snapshotOf(text string) (Snapshot, error) {
+	file, err := Parse(filepath.Join("jobs", "job.yaml"), []byte(text))
+	if err != nil {
+		return Snapshot{}, err
+	}
+	return file.Snapshot()
+}
+
+func TestFileFaultsNameTheLineAndTheCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"name: a\nsnapshot:\n  kep: 2\n":           `job.yaml:3: unknown setting "snapshot.kep"`,
+		"name: a\nreddis:\n  url: x\n":             `job.yaml:2: unknown setting "reddis"`,
+		"redis:\n  ulr: x\n":                       `job.yaml:2: unknown setting "redis.ulr"`,
+		"snapshot:\n  keep: 2\n  keep: 3\n":        "job.yaml:3: snapshot.keep is already set on line 2",
+		"snapshot:\n  keep: many\n":                "job.yaml:2: snapshot.keep must be a whole number",
+		"snapshot:\n  keep: 2.5\n":                 "job.yaml:2: snapshot.keep must be a whole number",
+		"snapshot:\n  max_age: 15\n":               `job.yaml:2: snapshot.max_age is not valid: "15" is not a span of time`,
+		"snapshot:\n  max_age: -5m\n":              "is not a span of time",
+		"snapshot:\n  dir: ${PREHEAT_NEVER_SET}\n": "job.yaml:2: snapshot.dir uses ${PREHEAT_NEVER_SET}, which is not set",
+		"snapshot:\n  dir: {{term}}\n":             "put it in quotes",
+		"snapshot:\n  dir: &loop [*loop]\n":        "job.yaml:2: snapshot.dir is nested more deeply",
+		"snapshot: here\n":                         "job.yaml:1: expected settings",
+		"name: a\n---\nname: b\n":                  "job.yaml:3: a second YAML document",
+		"snapshot:\n\tkeep: 2\n":                   "job.yaml is not valid YAML: line 2",
+	} {
+		_, err := snapshotOf(text)
+		if _, usage := errors.AsType[*pipeline.UsageError](err); !usage || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want a usage error with %q", text, err, want)
+		}
+	}
+}
+
+func TestFileAsPeopleSaveIt(t *testing.T) {
+	t.Setenv("PREHEAT_KEEP", "7")
+	t.Setenv("PREHEAT_DIR", "a: #b")
+	const clean = "name: a\nsnapshot:\n  dir: ${PREHEAT_DIR}/$${x}\n  keep: ${PREHEAT_KEEP}\n  max_age: 1d12h\nredis:\n  url: ${PREHEAT_NEVER_SET}\n"
+	for name, text := range map[string]string{
+		"clean":           clean,
+		"BOM and CRLF":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"document marks":  "---\n" + clean + "---\n",
+		"empty section":   clean + "lock:\n",
+		"quoted variable": strings.Replace(clean, "${PREHEAT_KEEP}", `"${PREHEAT_KEEP}"`, 1),
+	} {
+		got, err := snapshotOf(text)
+		if err != nil || got.Dir != filepath.Join("jobs", "a: #b", "${x}") || got.Keep != 7 || got.MaxAgeFor(0) != 36*time.Hour {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestNameIsSafeInKeysAndPaths(t *testing.T) {
+	for name, valid := range map[string]bool{"search-v2.eu_1": true, "a:b": false, "../a": false, "": false, "'{a}'": false} {
+		file, err := Parse("job.yaml", []byte("name: "+name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := file.Name(); (err == nil) != valid {
+			t.Errorf("name %q: %v", name, err)
+		}
+	}
+}
