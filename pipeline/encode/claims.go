@@ -1,0 +1,60 @@
+package encode
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"preheat/pipeline"
+)
+
+// claims remembers which term made each key, to notice a second one with another value.
+type claims struct {
+	shape pipeline.Shape
+	byKey map[xxh3.Uint128]claim
+}
+
+type claim struct {
+	term pipeline.Term
+	// value is a digest, or 0 for nothing to cache.
+	value uint64
+}
+
+func newClaims(shape pipeline.Shape) *claims {
+	return &claims{shape: shape, byKey: map[xxh3.Uint128]claim{}}
+}
+
+func (c *claims) add(entries []pipeline.Entry) error {
+	for i := range entries {
+		entry := &entries[i]
+		if entry.Key == "" {
+			continue
+		}
+		key, this := xxh3.HashString128(entry.Key), claim{term: entry.Term}
+		if entry.Value != nil {
+			this.value = xxh3.Hash(entry.Value)
+		}
+		first, taken := c.byKey[key]
+		if !taken {
+			c.byKey[key] = this
+		} else if first.value != this.value {
+			return fmt.Errorf("the terms %s and %s both make the key %q, with different values; "+
+				"cache.key must hold every part of the term, with a separator that the parts cannot contain",
+				quoteTerm(c.shape, first.term), quoteTerm(c.shape, entry.Term), entry.Key)
+		}
+	}
+	return nil
+}
+
+// quoteTerm spells a term for a message.
+func quoteTerm(shape pipeline.Shape, term pipeline.Term) string {
+	if len(shape) == 1 {
+		return fmt.Sprintf("%.200q", term)
+	}
+	parts := shape.Split(nil, term)
+	for i, name := range shape {
+		parts[i] = fmt.Sprintf("%s=%.200q", name, parts[i])
+	}
+	return "(" + strings.Join(parts, " ") + ")"
+}

@@ -1,0 +1,192 @@
+// Package encode turns a database's answers into the keys and values that an application would cache.
+package encode
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"preheat/pipeline"
+)
+
+// An Encoder is the pipeline.Encoder of one Format. It is safe for concurrent use.
+type Encoder struct{ format Format }
+
+// New returns the encoder of a format.
+func New(format Format) *Encoder { return &Encoder{format: format} }
+
+// CheckShape returns the usage error that Encode would give for terms of this shape.
+func (e *Encoder) CheckShape(shape pipeline.Shape) error {
+	_, err := e.format.Key.bind(shape)
+	return err
+}
+
+// Encode implements pipeline.Encoder.
+func (e *Encoder) Encode(ctx context.Context, shape pipeline.Shape, columns []pipeline.Column,
+	results pipeline.Stream[pipeline.Result],
+) pipeline.Stream[pipeline.Entry] {
+	return func(yield func([]pipeline.Entry, error) bool) {
+		run, err := e.start(ctx, shape, columns)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer run.values.abandon()
+		for entries, err := range pipeline.Transform(results, run.encode) {
+			if !yield(entries, err) || err != nil {
+				return
+			}
+		}
+		if err := run.values.finish(); err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+// An order asks for the value of one entry.
+type order struct {
+	entry *pipeline.Entry
+	rows  []pipeline.Row
+}
+
+// A valueMaker gives entries their values, or rejects them.
+type valueMaker interface {
+	fill(orders []order) error
+	// finish confirms the values made, after the last of them.
+	finish() error
+	// abandon frees what the maker holds, finished or not.
+	abandon()
+}
+
+// A run is one call of Encode.
+type run struct {
+	Format
+	keys   *keyMaker
+	values valueMaker
+	// claims is nil where two terms cannot make one key.
+	claims *claims
+
+	keyText []byte
+	keyEnds []int
+	orders  []order
+}
+
+func (e *Encoder) start(ctx context.Context, shape pipeline.Shape, columns []pipeline.Column) (*run, error) {
+	keys, err := e.format.Key.bind(shape)
+	if err != nil {
+		return nil, err
+	}
+	if e.format.Layout == Scalar && len(columns) != 1 {
+		return nil, pipeline.Usagef("cache.value is scalar, but the query gives %d columns; select one, or set cache.value to row", len(columns))
+	}
+	r := &run{Format: e.format, keys: keys}
+	if keys.canCollide() {
+		r.claims = newClaims(shape)
+	}
+	if len(r.Command.Args) == 0 {
+		r.values = &builtIn{serialize: r.serializer(columns)}
+		return r, nil
+	}
+	r.values, err = startCommand(ctx, r.Format, shape, columns)
+	return r, err
+}
+
+func (r *run) encode(results []pipeline.Result) ([]pipeline.Entry, error) {
+	entries := r.keyedEntries(results)
+	r.orders = r.orders[:0]
+	for i := range entries {
+		if r.classify(&entries[i], &results[i]) {
+			r.orders = append(r.orders, order{entry: &entries[i], rows: results[i].Rows})
+		}
+	}
+	if err := r.values.fill(r.orders); err != nil {
+		return nil, err
+	}
+	for _, made := range r.orders {
+		if size := int64(len(made.entry.Value)); size > r.MaxValueSize {
+			reject(made.entry, fmt.Sprintf("the value has %d bytes, and cache.max_value_size is %d", size, r.MaxValueSize))
+		}
+	}
+	if r.claims != nil {
+		return entries, r.claims.add(entries)
+	}
+	return entries, nil
+}
+
+// keyedEntries returns an entry for each result, with the keys cut from one string.
+func (r *run) keyedEntries(results []pipeline.Result) []pipeline.Entry {
+	r.keyText, r.keyEnds = r.keyText[:0], r.keyEnds[:0]
+	for i := range results {
+		if results[i].Rejection == "" {
+			r.keyText = r.keys.appendKey(r.keyText, results[i].Term)
+		}
+		r.keyEnds = append(r.keyEnds, len(r.keyText))
+	}
+	entries := make([]pipeline.Entry, len(results))
+	text, start := string(r.keyText), 0
+	for i, end := range r.keyEnds {
+		entries[i].Count, entries[i].Key = results[i].Count, text[start:end]
+		start = end
+	}
+	return entries
+}
+
+// classify sets the entry's state, and reports whether its value has yet to be made.
+func (r *run) classify(entry *pipeline.Entry, result *pipeline.Result) bool {
+	switch {
+	case result.Rejection != "":
+		reject(entry, result.Rejection)
+	case strings.HasPrefix(entry.Key, pipeline.BookkeepingPrefix):
+		entry.Key = ""
+		reject(entry, "its key would begin with "+pipeline.BookkeepingPrefix+", which is kept for preheat's own keys")
+	case len(result.Rows) == 0:
+		entry.State = pipeline.Empty
+		if !r.SkipEmpty {
+			entry.Value = r.Marker
+			return r.Marker == nil && r.Layout == Rows
+		}
+	case len(result.Rows) > 1 && r.Layout != Rows:
+		reject(entry, fmt.Sprintf("it has %d rows, and cache.value is %s; limit the query to one row, or set cache.value to rows",
+			len(result.Rows), r.Layout))
+	default:
+		entry.State = pipeline.Found
+		return true
+	}
+	return false
+}
+
+func reject(entry *pipeline.Entry, reason string) {
+	entry.State, entry.Value, entry.Reason = pipeline.Rejected, nil, reason
+}
+
+// builtIn makes the values of a batch in one allocation.
+type builtIn struct {
+	serialize serializer
+	scratch   []byte
+	ends      []int
+}
+
+func (b *builtIn) fill(orders []order) error {
+	b.scratch, b.ends = b.scratch[:0], b.ends[:0]
+	for _, asked := range orders {
+		if longer, err := b.serialize(b.scratch, asked.rows); err != nil {
+			reject(asked.entry, err.Error())
+		} else {
+			b.scratch = longer
+		}
+		b.ends = append(b.ends, len(b.scratch))
+	}
+	// Never nil, since a value of no bytes is still a value.
+	values, start := append([]byte{}, b.scratch...), 0
+	for i, end := range b.ends {
+		if entry := orders[i].entry; entry.State != pipeline.Rejected {
+			entry.Value = slices.Clip(values[start:end])
+		}
+		start = end
+	}
+	return nil
+}
+
+func (*builtIn) finish() error { return nil }
+func (*builtIn) abandon()      {}

@@ -1,0 +1,109 @@
+package encode
+
+import (
+	"time"
+
+	"preheat/pipeline"
+)
+
+// A Layout says how much of a term's result its value holds.
+type Layout string
+
+// The layouts. Row and Scalar reject a term that has several rows.
+const (
+	Rows   Layout = "rows"   // a list of rows
+	Row    Layout = "row"    // the only row
+	Scalar Layout = "scalar" // the only column of the only row
+)
+
+// An Encoding turns rows into bytes. Sniff uses the same names.
+type Encoding string
+
+// The encodings.
+const (
+	JSON         Encoding = "json"
+	Raw          Encoding = "raw"
+	Hash         Encoding = "hash"
+	MessagePack  Encoding = "msgpack"
+	PHP          Encoding = "php"
+	Pickle       Encoding = "pickle"
+	GoRedisCache Encoding = "go-redis-cache"
+)
+
+// Layouts lists the layouts that the encoding can express, and none for an unknown encoding.
+func (e Encoding) Layouts() []Layout {
+	switch e {
+	case JSON, MessagePack, PHP, Pickle:
+		return []Layout{Rows, Row, Scalar}
+	case GoRedisCache:
+		return []Layout{Rows, Row}
+	case Hash:
+		return []Layout{Row}
+	case Raw:
+		return []Layout{Scalar}
+	}
+	return nil
+}
+
+// A Format says how the application spells its keys and values.
+type Format struct {
+	Key Template
+	// Layout is one of Encoding.Layouts.
+	Layout   Layout
+	Encoding Encoding
+	// Command, if it has arguments, takes the place of Encoding.
+	Command Command
+	// SkipEmpty caches nothing for a term without rows.
+	SkipEmpty bool
+	// Marker is the value of a term without rows. If it is nil, only the Rows layout gives such a term a value.
+	Marker []byte
+	// MaxValueSize is the most bytes that a value may have. A term with a longer one is rejected.
+	MaxValueSize int64
+}
+
+// A Command is a program that turns rows into values.
+type Command struct {
+	Args []string
+	// Dir is its working directory.
+	Dir string
+	// Timeout bounds the wait for each answer, and for the exit.
+	Timeout time.Duration
+}
+
+// A serializer appends one value to dst. Its error is the reason for rejecting the term.
+type serializer func(dst []byte, rows []pipeline.Row) ([]byte, error)
+
+// A notation can spell lists of rows, rows and single cells.
+type notation interface {
+	appendRows(dst []byte, rows []pipeline.Row) ([]byte, error)
+	appendRow(dst []byte, row pipeline.Row) ([]byte, error)
+	appendCell(dst []byte, column int, cell []byte) ([]byte, error)
+}
+
+func (f Format) serializer(columns []pipeline.Column) serializer {
+	switch f.Encoding {
+	case Raw:
+		return appendRaw
+	case Hash:
+		return hashSerializer(columns)
+	case MessagePack:
+		return f.Layout.in(newMessagePack(columns))
+	case GoRedisCache:
+		return framedForGoRedisCache(f.Layout.in(newMessagePack(columns)))
+	case PHP:
+		return f.Layout.in(newPHP(columns))
+	case Pickle:
+		return framedAsPickle(f.Layout.in(newPickle(columns)))
+	}
+	return f.Layout.in(newJSON(columns))
+}
+
+func (l Layout) in(n notation) serializer {
+	switch l {
+	case Row:
+		return func(dst []byte, rows []pipeline.Row) ([]byte, error) { return n.appendRow(dst, rows[0]) }
+	case Scalar:
+		return func(dst []byte, rows []pipeline.Row) ([]byte, error) { return n.appendCell(dst, 0, rows[0][0]) }
+	}
+	return n.appendRows
+}

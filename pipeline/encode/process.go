@@ -1,0 +1,138 @@
+package encode
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+
+	"preheat/pipeline"
+)
+
+// maxAnswer is the longest line that is read: room for the largest value that Redis takes, in base64.
+const maxAnswer = 700 << 20
+
+// A process is a running Command, whose every wait is bounded by the command's timeout.
+type process struct {
+	Command
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	cmd    *exec.Cmd
+	input  io.WriteCloser
+	output io.Closer
+	lines  *bufio.Scanner
+	// sending is held by the goroutine that writes, since a program answers while it is still being asked.
+	sending sync.WaitGroup
+	stderr  tail
+	wait    func() error
+}
+
+func startProcess(ctx context.Context, command Command) (_ *process, err error) {
+	p := &process{Command: command}
+	p.ctx, p.cancel = context.WithCancelCause(ctx)
+	p.cmd = exec.CommandContext(p.ctx, command.Args[0], command.Args[1:]...)
+	p.cmd.Dir, p.cmd.Stderr, p.cmd.WaitDelay = command.Dir, &p.stderr, time.Second
+	// A group of its own lets a wrapper script be ended together with what it started.
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	p.cmd.Cancel = func() error {
+		return errors.Join(syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL), p.output.Close())
+	}
+	p.wait = sync.OnceValue(p.cmd.Wait)
+	if err := p.launch(); err != nil {
+		p.cancel(nil)
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return nil, pipeline.Usagef("cache.command cannot be started: %w; give a program and its arguments as a list, such as [php, encode.php]", err)
+	}
+	return p, nil
+}
+
+func (p *process) launch() (err error) {
+	if p.input, err = p.cmd.StdinPipe(); err != nil {
+		return err
+	}
+	output, err := p.cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	p.output, p.lines = output, bufio.NewScanner(output)
+	p.lines.Buffer(make([]byte, 64<<10), maxAnswer)
+	return p.cmd.Start()
+}
+
+// send writes in the background. A failed write shows as a missing answer.
+func (p *process) send(requests []byte) {
+	p.afterSending(func() { _, _ = p.input.Write(requests) })
+}
+
+func (p *process) endInput() {
+	p.afterSending(func() { _ = p.input.Close() })
+}
+
+func (p *process) afterSending(next func()) {
+	defer p.timeLimit().Stop()
+	p.sending.Wait()
+	p.sending.Go(next)
+}
+
+var errExitedCleanly = errors.New("it exited without an answer; it must keep reading until its input ends")
+
+// receive returns the next line, which is valid until the next call.
+func (p *process) receive() ([]byte, error) {
+	defer p.timeLimit().Stop()
+	if p.lines.Scan() && p.ctx.Err() == nil {
+		return p.lines.Bytes(), nil
+	}
+	if err := p.lines.Err(); err != nil {
+		p.cancel(fmt.Errorf("reading its answer: %w", err))
+	}
+	err := p.wait()
+	switch {
+	case p.ctx.Err() != nil:
+		return nil, context.Cause(p.ctx)
+	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
+		return nil, fmt.Errorf("it ended with %w", err)
+	}
+	return nil, errExitedCleanly
+}
+
+func (p *process) timeLimit() *time.Timer {
+	return time.AfterFunc(p.Timeout, func() {
+		p.cancel(fmt.Errorf("it kept us waiting for %s; it must flush each answer and exit when its input ends, "+
+			"or raise cache.command_timeout", p.Timeout))
+	})
+}
+
+// stop ends the program if it is still running.
+func (p *process) stop() {
+	p.cancel(nil)
+	_ = p.wait()
+	p.sending.Wait()
+}
+
+// failure stops the program and adds its last words to cause. Its arguments may be secret, and are left out.
+func (p *process) failure(cause error) error {
+	p.stop()
+	err := fmt.Errorf("cache.command (%s) failed %w", p.Args[0], cause)
+	if said := bytes.TrimSpace(p.stderr); len(said) > 0 {
+		return fmt.Errorf("%w; its standard error ends: %q", err, said)
+	}
+	return err
+}
+
+// A tail keeps the end of what is written to it.
+type tail []byte
+
+func (t *tail) Write(text []byte) (int, error) {
+	const kept = 1000
+	*t = append(*t, text...)
+	*t = (*t)[max(0, len(*t)-kept):]
+	return len(text), nil
+}
