@@ -1,0 +1,186 @@
+package encode
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"preheat/pipeline"
+)
+
+const actAsCommand = "act-as-command"
+
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == actAsCommand {
+		answerRequests()
+		return
+	}
+	m.Run()
+}
+
+// answerRequests answers each request with the request itself, unless its key asks for something else.
+func answerRequests() {
+	atEnd := ""
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		var request struct {
+			ID  int
+			Key string
+		}
+		if err := json.Unmarshal(lines.Bytes(), &request); err != nil {
+			panic(err)
+		}
+		echo, _ := json.Marshal(lines.Text())
+		answer := `"text":` + string(echo)
+		switch request.Key {
+		case "binary":
+			answer = `"base64":"/wA="`
+		case "blank":
+			answer = `"base64":""`
+		case "skip", "skip-empty":
+			answer = `"skip":true`
+		case "argument":
+			answer = fmt.Sprintf(`"text":%q`, os.Args[2])
+		case "file":
+			text, _ := os.ReadFile("beside.txt")
+			answer = fmt.Sprintf(`"text":%q`, text)
+		case "null":
+			answer = `"text":null`
+		case "twice":
+			fmt.Printf("{\"id\":%d,%s}\n", request.ID, answer)
+		case "chatter":
+			fmt.Println("Warning: deprecated")
+		case "crash":
+			panic("no such class")
+		case "quit":
+			return
+		case "hang":
+			time.Sleep(time.Hour)
+		case "crash-later", "hang-later":
+			atEnd = request.Key
+		}
+		fmt.Printf("{\"id\":%d,%s}\n", request.ID, answer)
+	}
+	switch atEnd {
+	case "crash-later":
+		panic("rolled back")
+	case "hang-later":
+		time.Sleep(time.Hour)
+	}
+}
+
+func commandFormat(t *testing.T, key string) Format {
+	t.Helper()
+	program, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := format(t, key, Rows, "")
+	f.Command = Command{Args: []string{program, actAsCommand, "$(secret); *"}, Dir: t.TempDir(), Timeout: time.Minute}
+	return f
+}
+
+func TestCommandAnswers(t *testing.T) {
+	t.Parallel()
+	f := commandFormat(t, "{{term}}")
+	if err := os.WriteFile(filepath.Join(f.Command.Dir, "beside.txt"), []byte("here"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	one := row("12.50")
+	entries := encodeAll(t, f, []pipeline.Column{{Name: "price", Kind: pipeline.Decimal}},
+		result("a\nb", one), result("latin1", row("\xe9")), result("none"), result("binary", one), result("blank", one),
+		result("skip", one), result("skip-empty"), result("argument", one), result("file", one))
+	want := []string{
+		"found a\nb " + `{"id":1,"key":"a\nb","term":"a\nb","rows":[{"price":"12.50"}]}`,
+		"rejected latin1 -",
+		`empty none {"id":2,"key":"none","term":"none","rows":[]}`,
+		"found binary \xff\x00", "found blank ", "rejected skip -", "empty skip-empty -", "found argument $(secret); *", "found file here",
+	}
+	if diff := cmp.Diff(want, brief(entries)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOneCommandServesBatchesLargerThanAPipe(t *testing.T) {
+	t.Parallel()
+	const batches, size = 3, 400
+	shape, text := pipeline.Shape{"tenant", "q"}, strings.Repeat("x", 1000)
+	results := func(yield func([]pipeline.Result, error) bool) {
+		for b := range batches {
+			var batch []pipeline.Result
+			for i := range size {
+				batch = append(batch, result(shape.Join("7", fmt.Sprint(b*size+i+1)), row(text)))
+			}
+			if !yield(batch, nil) {
+				return
+			}
+		}
+	}
+	entries, err := pipeline.Collect(New(commandFormat(t, "{{q}}")).Encode(t.Context(), shape, title, results))
+	if err != nil || len(entries) != batches*size {
+		t.Fatal(len(entries), err)
+	}
+	for i, entry := range entries {
+		if want := fmt.Sprintf(`{"id":%[1]d,"key":"%[1]d","term":{"tenant":"7","q":"%[1]d"},"rows":[{"t":%q}]}`, i+1, text); string(entry.Value) != want {
+			t.Fatalf("entry %d holds %.100s", i, entry.Value)
+		}
+	}
+}
+
+func TestAFaultyCommandFailsTheBuild(t *testing.T) {
+	t.Parallel()
+	for terms, want := range map[string]string{
+		"crash next":  `at the term "crash": it ended with exit status 2; its standard error ends: "panic: no such class`,
+		"quit next":   "exited without an answer",
+		"chatter":     `it printed "Warning: deprecated"`,
+		"null":        `one of "text", "base64" or "skip"`,
+		"twice next":  `at the term "next": it printed "{\"id\":1`,
+		"twice":       "after the last term: it printed",
+		"crash-later": "after the last term: it ended with exit status 2",
+		"hang":        "cache.command_timeout",
+		"hang-later":  "cache.command_timeout",
+	} {
+		t.Run(terms, func(t *testing.T) {
+			t.Parallel()
+			f := commandFormat(t, "{{term}}")
+			if strings.HasPrefix(terms, "hang") {
+				f.Command.Timeout = time.Second
+			}
+			var results []pipeline.Result
+			for term := range strings.FieldsSeq(terms) {
+				results = append(results, result(pipeline.Term(term), row("a")))
+			}
+			_, err := pipeline.Collect(New(f).Encode(t.Context(), pipeline.SinglePart(), title, oneByOne(results...)))
+			if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+				t.Errorf("got %v\nwant %s", err, want)
+			}
+		})
+	}
+}
+
+func TestCancellingEndsTheCommand(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancelCause(t.Context())
+	time.AfterFunc(200*time.Millisecond, func() { cancel(pipeline.ErrLockLost) })
+	_, err := pipeline.Collect(New(commandFormat(t, "{{term}}")).Encode(ctx, pipeline.SinglePart(), title, oneByOne(result("hang"))))
+	if !errors.Is(err, pipeline.ErrLockLost) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAMissingCommandIsAUsageError(t *testing.T) {
+	f := commandFormat(t, "{{term}}")
+	f.Command.Args = []string{"./encode.php --fast"}
+	_, err := pipeline.Collect(New(f).Encode(t.Context(), pipeline.SinglePart(), title, oneByOne()))
+	if _, usage := errors.AsType[*pipeline.UsageError](err); !usage || !strings.Contains(err.Error(), "as a list") {
+		t.Errorf("got %v", err)
+	}
+}
