@@ -1,0 +1,32 @@
+package snapshotfile
+
+import (
+	"context"
+	"os"
+)
+
+// A Store is a place that holds the published files of any number of jobs.
+type Store interface {
+	// Path gives the path of the file called name, in the form that Open takes.
+	Path(name string) string
+	// List names the files directly in the store.
+	List(ctx context.Context) ([]string, error)
+	// Draft makes an empty file that no reader can see.
+	Draft(ctx context.Context, job string) (*os.File, error)
+	// Commit makes a draft visible under name, at once, whole and durably.
+	Commit(ctx context.Context, draft *os.File, name string) error
+	// Release closes a draft, and removes it unless it was committed.
+	Release(draft *os.File)
+	// Remove deletes a file. One that is already gone is no error.
+	Remove(ctx context.Context, name string) error
+}
+
+// StoreAt returns the store that `snapshot.dir` names.
+func StoreAt(_ context.Context, dir string) (Store, error) {
+	return folder(dir), nil
+}
+
+// Open opens a published file. It stays readable if it is removed from its store.
+func Open(_ context.Context, path string) (*os.File, error) {
+	return os.Open(path)
+}

@@ -1,0 +1,110 @@
+// Package snapshot publishes a job's snapshots and removes the old ones.
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"preheat/internal/config"
+	"preheat/internal/snapshotfile"
+	"preheat/pipeline"
+)
+
+// A Publisher is the pipeline.SnapshotPublisher of one job.
+type Publisher struct {
+	job      string
+	settings config.Snapshot
+	log      *slog.Logger
+}
+
+// NewPublisher touches nothing until Begin. The log hears of old snapshots that could not be removed.
+func NewPublisher(job string, settings config.Snapshot, log *slog.Logger) *Publisher {
+	return &Publisher{job: job, settings: settings, log: log}
+}
+
+// Begin implements pipeline.SnapshotPublisher.
+func (p *Publisher) Begin(ctx context.Context, shape pipeline.Shape) (pipeline.SnapshotDraft, error) {
+	store, err := snapshotfile.StoreAt(ctx, p.settings.Dir)
+	if err != nil {
+		return nil, p.failed(err)
+	}
+	file, err := store.Draft(ctx, p.job)
+	if err != nil {
+		return nil, p.failed(err)
+	}
+	return &draft{Publisher: p, store: store, file: file, writer: snapshotfile.NewWriter(file, shape)}, nil
+}
+
+func (p *Publisher) failed(err error) error {
+	return fmt.Errorf("cannot write a snapshot to %s (snapshot.dir): %w", p.settings.Dir, err)
+}
+
+type draft struct {
+	*Publisher
+	store  snapshotfile.Store
+	file   *os.File
+	writer *snapshotfile.Writer
+	filter []byte
+	// err is the first failure. A draft that has lost entries is never published.
+	err error
+}
+
+func (d *draft) Append(entries []pipeline.Entry) error {
+	if d.err == nil {
+		if err := d.writer.Append(entries); err != nil {
+			d.err = d.failed(err)
+		}
+	}
+	return d.err
+}
+
+func (d *draft) AttachFilter(filter []byte) { d.filter = filter }
+
+func (d *draft) Publish(ctx context.Context, manifest pipeline.Manifest) (string, error) {
+	defer d.Discard()
+	if d.err != nil {
+		return "", d.err
+	}
+	name, err := d.commit(ctx, manifest)
+	if err != nil {
+		return "", d.failed(err)
+	}
+	if err := prune(ctx, d.store, d.job, d.settings.Keep, name); err != nil {
+		d.log.Warn("old snapshots could not be removed", "dir", d.settings.Dir, "error", err)
+	}
+	return d.store.Path(name), nil
+}
+
+func (d *draft) commit(ctx context.Context, manifest pipeline.Manifest) (name string, err error) {
+	manifest.Job, manifest.FilterDigest = d.job, ""
+	if d.filter != nil {
+		manifest.FilterDigest = snapshotfile.Digest(d.filter)
+	}
+	if manifest, err = d.writer.Finish(manifest); err != nil {
+		return "", err
+	}
+	name = snapshotfile.Name(manifest)
+	// The filter goes first, so that whoever sees the snapshot finds it.
+	if d.filter != nil {
+		if err := d.commitFilter(ctx, snapshotfile.FilterOf(name)); err != nil {
+			return "", err
+		}
+	}
+	return name, d.store.Commit(ctx, d.file, name)
+}
+
+func (d *draft) commitFilter(ctx context.Context, name string) error {
+	file, err := d.store.Draft(ctx, d.job)
+	if err != nil {
+		return err
+	}
+	defer d.store.Release(file)
+	if _, err := file.Write(d.filter); err != nil {
+		return err
+	}
+	return d.store.Commit(ctx, file, name)
+}
+
+func (d *draft) Discard() { d.store.Release(d.file) }
