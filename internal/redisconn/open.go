@@ -1,0 +1,137 @@
+// Package redisconn opens the Redis that a config names, whatever its topology.
+package redisconn
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+
+	"preheat/internal/config"
+	"preheat/pipeline"
+)
+
+// Key names one of a job's bookkeeping keys.
+func Key(job, name string) string { return pipeline.BookkeepingPrefix + job + ":" + name }
+
+// Open connects, and returns a *redis.ClusterClient for a cluster and a *redis.Client otherwise.
+// The client speaks RESP2, obeys context deadlines, and resends a command whose reply was lost.
+// A fault in the settings is a *pipeline.UsageError. No error holds a password.
+func Open(ctx context.Context, settings config.Redis) (redis.UniversalClient, error) {
+	logging.Disable()
+	target, err := newTarget(settings)
+	if err != nil {
+		return nil, err
+	}
+	limited, cancel := context.WithTimeout(ctx, 2*settings.ReplyTimeout())
+	defer cancel()
+	client, err := target.open(limited)
+	if err == nil {
+		return client, nil
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if _, isUsage := errors.AsType[*pipeline.UsageError](err); isUsage {
+		return nil, err
+	}
+	return nil, fmt.Errorf("cannot use %s: %s; %s", target, redact(err), remedy(err))
+}
+
+func (t *target) open(ctx context.Context) (redis.UniversalClient, error) {
+	if t.MasterName != "" {
+		return answering(ctx, redis.NewFailoverClient(t.Failover()))
+	}
+	options := t.Simple()
+	options.Network = t.network
+	// Neither a Sentinel nor a cluster lets a connection select a database.
+	probeOptions := *options
+	probeOptions.DB = 0
+	probe := redis.NewClient(&probeOptions)
+	defer probe.Close()
+	server, err := Hello(ctx, probe)
+	switch {
+	case err != nil:
+		return nil, err
+	case server.Mode == "sentinel":
+		return t.openOnlyMaster(ctx, probe)
+	case server.Mode != "cluster":
+		return answering(ctx, redis.NewClient(options))
+	case t.DB != 0:
+		return nil, pipeline.Usagef("redis.url asks for database %d, but %s is a cluster, which has only 0; remove the number", t.DB, t)
+	case t.network == "unix":
+		return nil, pipeline.Usagef("%s is a node of a cluster, which a socket cannot reach whole; give redis.url as redis://HOST:PORT", t)
+	}
+	cluster := t.Cluster()
+	cluster.DisableRoutingPolicies = true
+	return answering(ctx, redis.NewClusterClient(cluster))
+}
+
+// openOnlyMaster follows a URL that names a Sentinel and no master. The URL's password serves for both.
+func (t *target) openOnlyMaster(ctx context.Context, sentinel *redis.Client) (redis.UniversalClient, error) {
+	masters := redis.NewMapStringStringSliceCmd(ctx, "sentinel", "masters")
+	if err := Promptly(ctx, func() error { return sentinel.Process(ctx, masters) }); err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, master := range masters.Val() {
+		names = append(names, master["name"])
+	}
+	if len(names) != 1 {
+		return nil, pipeline.Usagef("%s is a Sentinel that watches the masters %q; choose one with redis.sentinel", t, names)
+	}
+	t.MasterName, t.SentinelUsername, t.SentinelPassword = names[0], t.Username, t.Password
+	return t.open(ctx)
+}
+
+func answering(ctx context.Context, client redis.UniversalClient) (redis.UniversalClient, error) {
+	if err := Promptly(ctx, func() error { return client.Ping(ctx).Err() }); err != nil {
+		_ = client.Close()
+		return nil, err
+	}
+	return client, nil
+}
+
+// Promptly returns what call returns, or the cause as soon as ctx ends: go-redis waits for a reply
+// even after its context is cancelled. In that case call is still running, so do not read what it writes.
+func Promptly(ctx context.Context, call func() error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	done := make(chan error, 1)
+	go func() { done <- call() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// redact removes passwords from an error: a server that does not know a command repeats its arguments.
+func redact(err error) string {
+	text, _, _ := strings.Cut(err.Error(), ", with args beginning with")
+	return strings.ReplaceAll(text, "\n", "; ")
+}
+
+func remedy(err error) string {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case redis.IsAuthError(err):
+		return "check the user and password"
+	case redis.IsPermissionError(err):
+		return "give the user the ACL of docs/redis.md"
+	case untrusted:
+		return "check redis.tls.ca and redis.tls.server_name"
+	case errors.Is(err, redis.Nil):
+		return "no Sentinel knows a master of that name"
+	case errors.Is(err, io.EOF), strings.Contains(err.Error(), "tls:"), strings.Contains(err.Error(), "connection reset"):
+		return "if the server wants TLS, use rediss://, and redis.tls for a client certificate"
+	}
+	return "check the address, and that the server is up"
+}

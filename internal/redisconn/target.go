@@ -1,0 +1,120 @@
+package redisconn
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"preheat/internal/config"
+	"preheat/pipeline"
+)
+
+// A target is what the settings say about the servers, before any is asked.
+type target struct {
+	redis.UniversalOptions
+	network string
+}
+
+// String names the servers without any secret.
+func (t *target) String() string {
+	if t.MasterName != "" {
+		return "master " + t.MasterName + " of the Sentinels at " + strings.Join(t.Addrs, ", ")
+	}
+	return "Redis at " + t.Addrs[0]
+}
+
+func newTarget(settings config.Redis) (*target, error) {
+	timeout := settings.ReplyTimeout()
+	t := &target{UniversalOptions: redis.UniversalOptions{
+		Protocol:                 2,
+		DialTimeout:              timeout,
+		DialerRetries:            1,
+		ReadTimeout:              timeout,
+		WriteTimeout:             timeout,
+		ContextTimeoutEnabled:    true,
+		DisableIdentity:          true,
+		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
+	}}
+	sentinel := settings.Sentinel
+	if settings.URL != "" || sentinel.Master == "" {
+		if err := t.readURL(settings.URL, sentinel.Master != ""); err != nil {
+			return nil, err
+		}
+	}
+	if sentinel.Master != "" {
+		t.MasterName, t.Addrs = sentinel.Master, sentinel.Addrs
+		t.SentinelUsername, t.SentinelPassword = sentinel.Username, sentinel.Password
+	}
+	if len(t.Addrs) == 0 {
+		return nil, pipeline.Usagef("redis.sentinel.addrs is empty; name at least one Sentinel")
+	}
+	if settings.URL == "" && settings.TLS != (config.RedisTLS{}) {
+		t.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS12}
+	}
+	return t, t.readTLS(settings.TLS)
+}
+
+// errBadURL quotes nothing: in a URL that does not parse, any part may be the password.
+var errBadURL = pipeline.Usagef("redis.url is not a Redis URL; write redis://[USER:PASSWORD@]HOST[:PORT][/DB], " +
+	"the same with rediss://, or unix:///PATH[?db=DB], and percent-encode any of / ? # @ %% in the password")
+
+func (t *target) readURL(text string, sentinelsNameHost bool) error {
+	parsed, err := url.Parse(text)
+	if err != nil || parsed.Opaque != "" || parsed.Fragment != "" {
+		return errBadURL
+	}
+	if parsed.Query().Has("master_name") {
+		options, err := redis.ParseFailoverURL(text)
+		if err != nil || options.MasterName == "" {
+			return errBadURL
+		}
+		t.MasterName, t.Addrs, t.DB, t.TLSConfig = options.MasterName, options.SentinelAddrs, options.DB, options.TLSConfig
+		t.Username, t.Password = options.Username, options.Password
+		t.SentinelUsername, t.SentinelPassword = options.SentinelUsername, options.SentinelPassword
+	} else {
+		options, err := redis.ParseURL(text)
+		if err != nil {
+			return errBadURL
+		}
+		t.network, t.Addrs, t.DB, t.TLSConfig = options.Network, []string{options.Addr}, options.DB, options.TLSConfig
+		t.Username, t.Password = options.Username, options.Password
+	}
+	if parsed.Scheme != "unix" && parsed.Hostname() == "" && !sentinelsNameHost {
+		return pipeline.Usagef("redis.url names no host; write one, as in redis://HOST:6379")
+	}
+	return nil
+}
+
+func (t *target) readTLS(settings config.RedisTLS) error {
+	if t.TLSConfig == nil {
+		if settings != (config.RedisTLS{}) {
+			return pipeline.Usagef("redis.tls is set, but redis.url does not ask for TLS; begin it with rediss://")
+		}
+		return nil
+	}
+	// Without a name, each node's certificate is checked against the host that was dialled.
+	t.TLSConfig.ServerName = settings.ServerName
+	if settings.CA != "" {
+		authorities, err := os.ReadFile(settings.CA)
+		if err != nil {
+			return pipeline.Usagef("reading redis.tls.ca: %w", err)
+		}
+		t.TLSConfig.RootCAs = x509.NewCertPool()
+		if !t.TLSConfig.RootCAs.AppendCertsFromPEM(authorities) {
+			return pipeline.Usagef("redis.tls.ca: %s holds no certificate; give a PEM file", settings.CA)
+		}
+	}
+	if settings.Cert != "" {
+		certificate, err := tls.LoadX509KeyPair(settings.Cert, settings.Key)
+		if err != nil {
+			return pipeline.Usagef("reading redis.tls.cert and redis.tls.key: %w", err)
+		}
+		t.TLSConfig.Certificates = []tls.Certificate{certificate}
+	}
+	return nil
+}
