@@ -35,12 +35,12 @@ demo: build ## Warm an embedded Redis from an embedded MySQL; needs only Go
 
 test: ## Run the tests on real Redis and MariaDB, with the race detector
 	@.ci/install redis mariadb
-	CGO_ENABLED=1 go test -race ./...
+	CGO_ENABLED=1 go test -race -count 1 ./...
 
 test-heavy: ## Run the tests that need heavier servers and tools
 	@.ci/install redis mariadb mysql redis6 redis8 valkey etcd zookeeper seaweedfs trino duckdb php django chromium systemd
-	go test -tags heavy -timeout 20m $(HEAVY_PACKAGES)
-	for set in redis6 redis8 valkey; do PREHEAT_TEST_REDIS=$$set go test $(REDIS_PACKAGES) || exit; done
+	go test -tags heavy -count 1 -timeout 20m $(HEAVY_PACKAGES)
+	for set in redis6 redis8 valkey; do PREHEAT_TEST_REDIS=$$set go test -count 1 $(REDIS_PACKAGES) || exit; done
 
 test-all: test test-heavy ## Run every test
 

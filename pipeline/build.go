@@ -16,6 +16,8 @@ type Builder struct {
 	Filter FilterScanner
 	// MaxBytes, unless 0, ends the snapshot where its keys would need more Redis memory than this.
 	MaxBytes int64
+	// RestoreRate is the terms a second that the database gives at RestorePace.
+	RestoreRate int
 	// AllowShrink publishes a snapshot that is under half the size of the last one.
 	AllowShrink bool
 	Observer

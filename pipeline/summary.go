@@ -1,6 +1,9 @@
 package pipeline
 
-import "time"
+import (
+	"errors"
+	"time"
+)
 
 // A Status says how a run of the warmer ended.
 type Status string
@@ -37,6 +40,13 @@ type Summary struct {
 	Error      string  `json:"error,omitempty"`
 	// Comparison holds, in a dry run, a few of the application's values beside ours.
 	Comparison []Comparison `json:"comparison,omitempty"`
+}
+
+func (s *Summary) fail(err error) {
+	s.Status, s.Error, s.LockLost = Failed, err.Error(), errors.Is(err, ErrLockLost)
+	if _, waitedOut := errors.AsType[*LockedError](err); waitedOut {
+		s.Status = Locked
+	}
 }
 
 func (s *Summary) describe(marker Marker) {

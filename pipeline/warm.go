@@ -23,8 +23,6 @@ type Warmer struct {
 	Lifetime Lifetime
 	// MaxAge is the age up to which a window loads stored values.
 	MaxAge time.Duration
-	// RestoreRate is the terms a second that the database is expected to give at RestorePace.
-	RestoreRate int
 	// Sniff names the encoding that a value plainly has, or gives "".
 	Sniff func(value []byte) string
 	Observer
@@ -64,16 +62,33 @@ type run struct {
 // Run loads the current window unless another has. The summary is filled in on failure too.
 func (w *Warmer) Run(ctx context.Context, request Request) (Summary, error) {
 	started := time.Now()
-	r := &run{Warmer: w, Request: request, summary: Summary{Job: w.Job.Name, DryRun: request.DryRun}}
+	r := w.newRun(request)
 	err := r.once(ctx)
 	r.summary.Seconds = time.Since(started).Seconds()
 	if err != nil {
-		r.summary.Status, r.summary.Error, r.summary.LockLost = Failed, err.Error(), errors.Is(err, ErrLockLost)
-		if _, waitedOut := errors.AsType[*LockedError](err); waitedOut {
-			r.summary.Status = Locked
-		}
+		r.summary.fail(err)
 	}
 	return r.summary, err
+}
+
+// Unstarted is the summary of a run that failed before it could begin.
+func (w *Warmer) Unstarted(request Request, cause error) Summary {
+	r := w.newRun(request)
+	r.summary.fail(cause)
+	return r.summary
+}
+
+func (w *Warmer) newRun(request Request) *run {
+	r := &run{Warmer: w, Request: request, summary: Summary{Job: w.Job.Name, DryRun: request.DryRun}}
+	r.findWindow()
+	return r
+}
+
+func (r *run) findWindow() {
+	if r.Schedule != nil {
+		r.window = r.Schedule.Window(time.Now()).UTC()
+		r.summary.Window = new(r.window)
+	}
 }
 
 func (r *run) once(ctx context.Context) error {
@@ -85,6 +100,7 @@ func (r *run) once(ctx context.Context) error {
 	}
 	return Holding(ctx, r.Lock, func(held context.Context) error {
 		// The wait may have let another finish, or a new window begin.
+		r.findWindow()
 		if done, err := r.alreadyDone(held); done || err != nil {
 			return err
 		}
@@ -105,12 +121,8 @@ func Holding(ctx context.Context, lock Lock, work func(held context.Context) err
 	return err
 }
 
-// alreadyDone reads the marker, and settles which window this is and whether it is a restore.
+// alreadyDone reads the marker, and settles whether this is a restore.
 func (r *run) alreadyDone(ctx context.Context) (done bool, err error) {
-	if r.Schedule != nil {
-		r.window = r.Schedule.Window(time.Now()).UTC()
-		r.summary.Window = new(r.window)
-	}
 	if r.last, err = r.Cache.LastLoad(ctx); err != nil {
 		return false, err
 	}
@@ -193,77 +205,4 @@ func (r *run) watchFilter(ctx context.Context, inDoubt bool) error {
 		}
 	}
 	return r.Filter.Watch(ctx)
-}
-
-// loadAttempts bounds how often one run starts over after a change of master.
-const loadAttempts = 3
-
-// loadSnapshot checks a snapshot, loads it by plan and, if the window is then to count as done, sets the marker.
-func (r *run) loadSnapshot(ctx context.Context, path string, plan func(*loading, context.Context) error, completesWindow bool) error {
-	snapshot, err := r.Job.Open(ctx, r.Shelf, path)
-	if err != nil {
-		return err
-	}
-	defer snapshot.Close()
-	manifest := snapshot.Manifest()
-	r.summary.Coverage, r.summary.RedisBytes = manifest.Tally.Coverage(), manifest.RedisBytes
-	if r.last != nil && manifest.SelectedAt.Before(r.last.SelectedAt) {
-		r.Log.Warn("this host's hot set is older than the one last loaded; check that `hotstat build` runs here",
-			"selected", manifest.SelectedAt, "last_selected", r.last.SelectedAt, "last_host", r.last.Host)
-	}
-	if err := r.compareWithApplication(ctx, snapshot); err != nil {
-		return err
-	}
-	for attempt := 1; ; attempt++ {
-		err = r.attempt(ctx, snapshot, plan, completesWindow)
-		if !errors.Is(err, ErrMasterChanged) || attempt == loadAttempts || ctx.Err() != nil {
-			return err
-		}
-		r.Log.Warn("loading again", "reason", err)
-	}
-}
-
-func (r *run) attempt(ctx context.Context, snapshot Snapshot, plan func(*loading, context.Context) error, completesWindow bool) error {
-	load, err := r.newLoading(ctx, snapshot)
-	if err != nil {
-		return err
-	}
-	err = plan(load, ctx)
-	r.summary.Outcomes = load.outcomes.total()
-	load.marker.Partial = r.summary.LeftOut > 0
-	r.summary.describe(load.marker)
-	switch {
-	case err != nil:
-		return err
-	case load.marker.Partial && r.summary.served() == 0:
-		return errors.New("Redis has no room for even the hottest key; raise maxmemory or free some memory") //nolint:staticcheck // a name
-	case r.summary.served() == 0:
-		return load.allExpired(errors.New("check the clocks of MySQL and Redis, or run `hotstat build`"))
-	case !completesWindow:
-		return nil
-	}
-	if r.summary.LoadedAt, err = r.markDone(ctx, load.marker); err != nil {
-		return err
-	}
-	r.summary.Status = Loaded
-	if load.marker.Partial {
-		r.summary.Status = Partial
-	}
-	return nil
-}
-
-// markDone sets a marker that outlives both its window and its keys.
-func (w *Warmer) markDone(ctx context.Context, marker Marker) (loadedAt time.Time, err error) {
-	if marker.LoadedAt, err = w.Cache.Now(ctx); err != nil {
-		return time.Time{}, err
-	}
-	marker.LoadedAt = marker.LoadedAt.UTC()
-	life := w.Lifetime.TTL + w.Lifetime.Jitter
-	if w.Schedule != nil {
-		life = max(life, time.Until(w.Schedule.Next(w.Schedule.Next(time.Now())))+time.Minute)
-	}
-	if err := w.Cache.MarkDone(ctx, marker, marker.LoadedAt.Add(life)); err != nil {
-		return time.Time{}, err
-	}
-	return marker.LoadedAt, nil
 }

@@ -38,7 +38,7 @@ func (l *loading) putRight(ctx context.Context, inDoubt func(Outcome) bool) erro
 	case terms == l.manifest.Entries:
 		wanted = nil
 	}
-	expected := time.Duration(float64(terms) / float64(l.RestoreRate) * float64(time.Second))
+	expected := time.Duration(float64(terms) / float64(max(1, l.Builder.RestoreRate)) * float64(time.Second))
 	l.Log.Info("stored values are loaded; reading terms from MySQL again", "restored", restored.total().Written,
 		"terms", terms, "expected", expected.Round(time.Second))
 

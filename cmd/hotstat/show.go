@@ -1,9 +1,90 @@
 package main
 
 import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"preheat/internal/cli"
+	"preheat/internal/terminal"
+	"preheat/pipeline"
+	snapshots "preheat/sources/snapshot"
 )
 
-func showCommand(*cli.App) *cobra.Command { return &cobra.Command{Use: "show"} }
+func showCommand(app *cli.App) *cobra.Command {
+	var path string
+	command := &cobra.Command{
+		Use:   "show [TERM...]",
+		Short: "Show a snapshot's manifest, or one term's rank, key and value",
+		Long: `Show the newest snapshot's manifest. Given a term, show its entry, or say why it is not cached.
+A term of several parts takes one argument for each, in order or as NAME=VALUE.`,
+		Example: "  hotstat show\n  hotstat show 'red shoes'\n  hotstat show tenant=7 q=shoes --snapshot other.parquet",
+	}
+	command.Flags().StringVar(&path, "snapshot", "", "show this `file` instead of the newest; needs no config")
+	command.RunE = func(command *cobra.Command, parts []string) error {
+		snapshot, err := openSnapshot(command.Context(), app, path)
+		if err != nil {
+			return err
+		}
+		defer snapshot.Close()
+		if len(parts) > 0 {
+			return showTerm(command.Context(), app, snapshot, parts)
+		}
+		return showManifest(app, snapshot)
+	}
+	return command
+}
+
+func openSnapshot(ctx context.Context, app *cli.App, path string) (pipeline.Snapshot, error) {
+	if path != "" {
+		return snapshots.Open(ctx, path)
+	}
+	file, err := app.Config()
+	if err != nil {
+		return nil, err
+	}
+	name, err := file.Name()
+	if err != nil {
+		return nil, err
+	}
+	section, err := file.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return pipeline.OpenSnapshot(ctx, snapshots.NewShelf(name, section), "")
+}
+
+func showManifest(app *cli.App, snapshot pipeline.Snapshot) error {
+	m := snapshot.Manifest()
+	if app.JSON {
+		return app.PrintJSON(struct {
+			Snapshot string `json:"snapshot"`
+			pipeline.Manifest
+		}{snapshot.Path(), m})
+	}
+	moment := func(at time.Time) string {
+		return fmt.Sprintf("%s, %s ago", at.UTC().Format(time.RFC3339), time.Since(at).Round(time.Second))
+	}
+	terminal.PrintField("snapshot", snapshot.Path())
+	terminal.PrintField("job", m.Job)
+	terminal.PrintField("source", m.Source)
+	terminal.PrintField("selected", moment(m.SelectedAt))
+	terminal.PrintField("read", moment(m.ReadAt))
+	terminal.PrintField("parts", strings.Join(m.Shape, ", "))
+	terminal.PrintField("entries", fmt.Sprintf("%d: %d found, %d empty, %d rejected", m.Entries, m.Found, m.Empty, m.Rejected))
+	terminal.PrintField("coverage", fmt.Sprintf("%.1f%% of %d requests for %d distinct terms", 100*m.Tally.Coverage(), m.Tally.Requests, m.Tally.Distinct))
+	terminal.PrintField("memory", "about "+humanize.IBytes(uint64(m.RedisBytes))+" in Redis")
+	terminal.PrintField("format", fmt.Sprintf("%d, digest %s", m.Format, m.Digest))
+	for _, setting := range slices.Sorted(maps.Keys(m.Settings)) {
+		if value := m.Settings[setting]; value != "" {
+			terminal.PrintField("setting", setting+" = "+value)
+		}
+	}
+	return nil
+}
