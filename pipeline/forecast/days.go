@@ -1,0 +1,36 @@
+package forecast
+
+import "time"
+
+// A Day is the traffic of one day in UTC.
+type Day struct {
+	Day      string `json:"day"`
+	Requests int64  `json:"requests"`
+	Distinct int    `json:"distinct"`
+	// New counts the terms that no earlier day had.
+	New int `json:"new"`
+}
+
+// days needs the requests in the order of their times. Days without a request are left out.
+func (r requests) days(terms int) []Day {
+	const length = 24 * time.Hour
+	var days []Day
+	var end int64
+	lastSeen := make([]int32, terms) // as a count of days, so that 0 is never
+	for line, at := range r.times {
+		if days == nil || at >= end {
+			start := r.timeOf(line).Truncate(length)
+			days, end = append(days, Day{Day: start.Format(time.DateOnly)}), start.Add(length).UnixMilli()
+		}
+		day, today, id := &days[len(days)-1], int32(len(days)), r.terms[line]
+		day.Requests += r.weight(line)
+		if lastSeen[id] == 0 {
+			day.New++
+		}
+		if lastSeen[id] != today {
+			day.Distinct++
+			lastSeen[id] = today
+		}
+	}
+	return days
+}

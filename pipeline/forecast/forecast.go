@@ -1,0 +1,130 @@
+// Package forecast says what warming is worth. It chooses the hot set from earlier
+// requests, and replays later ones against it and through simulated caches.
+package forecast
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"preheat/pipeline"
+)
+
+// Options shape a forecast.
+type Options struct {
+	Shape pipeline.Shape
+	// Select is given the count of every term, largest first, and returns how many of them are hot.
+	Select func(counts []int64) int
+	// MaxBytes, unless 0, ends the hot set at this much Redis memory. It needs a Snapshot.
+	MaxBytes int64
+	// Snapshot and Lifetime may be nil.
+	Snapshot pipeline.Snapshot
+	Lifetime *pipeline.Lifetime
+	// The simulated cache holds CacheKeys keys, or CacheBytes of keys of the Snapshot's mean size.
+	// With neither it holds twice the hot set.
+	CacheKeys  int
+	CacheBytes int64
+	Horizon    Horizon
+}
+
+// A Report is a forecast. Shares and ratios run from 0 to 1.
+type Report struct {
+	Verdict string         `json:"verdict"`
+	Shape   pipeline.Shape `json:"parts"`
+	Split   Split          `json:"split"`
+	Earlier Part           `json:"earlier"`
+	Later   Part           `json:"later"`
+	// Size is the hot set that the job's rule selects.
+	Size
+	// NoKey is the part of HitRatio that asked for terms to which the snapshot gives no key.
+	NoKey float64 `json:"no_key,omitempty"`
+	// Curve holds the hot sets of 1% to 100% of the earlier terms.
+	Curve   []Size    `json:"curve"`
+	Ranks   []Rank    `json:"ranks"`
+	Hottest []HotTerm `json:"hottest"`
+	Days    []Day     `json:"days,omitempty"`
+	Restart *Restart  `json:"restart,omitempty"`
+	Stored  *Stored   `json:"snapshot,omitempty"`
+	// LeftOut has a sentence for each thing that the report lacks, with the reason.
+	LeftOut []string `json:"left_out"`
+}
+
+// A HotTerm is a term, part by part, with its count of requests.
+type HotTerm struct {
+	Rank  int64    `json:"rank"`
+	Term  []string `json:"term"`
+	Count int64    `json:"count"`
+	// Later counts the later requests. It is nil for a term that comes from a snapshot.
+	Later *int64 `json:"later,omitempty"`
+}
+
+const termsListed = 20
+
+// Forecast makes the report.
+func (t *Traffic) Forecast(ctx context.Context, options Options) (*Report, error) {
+	if options.CacheBytes > 0 && options.Snapshot == nil {
+		return nil, pipeline.Usagef("a cache size in bytes needs a snapshot to tell the size of a key; name one with --snapshot, or give a number of keys")
+	}
+	earlier, later, split, err := t.split()
+	if err != nil {
+		return nil, err
+	}
+	before, after := earlier.counts(len(t.terms)), later.counts(len(t.terms))
+	report := &Report{
+		Shape: options.Shape, Split: split, Earlier: describe(earlier, before), Later: describe(later, after),
+		Days: t.logs.days(len(t.terms)),
+	}
+	ranked := t.rank(before, after)
+	if options.Snapshot != nil {
+		if report.Stored, ranked.footprints, err = t.study(ctx, options.Snapshot, options.Lifetime); err != nil {
+			return nil, err
+		}
+	}
+	selected := ranked.fitting(options.Select(ranked.counts), options.MaxBytes)
+	if selected == 0 {
+		return nil, errors.New("the selection takes none of the earlier terms; loosen it, or give a longer log")
+	}
+	ranked.fill(report, selected)
+	for i, id := range ranked.ids[:min(selected, termsListed)] {
+		report.Hottest = append(report.Hottest, HotTerm{
+			Rank: int64(i + 1), Term: options.Shape.Split(nil, t.terms[id]), Count: before[id], Later: new(after[id]),
+		})
+	}
+	if later.weights == nil {
+		capacity := options.capacity(selected, ranked.footprints)
+		if report.Restart, err = simulateRestart(ctx, later, ranked.ids[:selected], len(t.terms), capacity, options.Horizon); err != nil {
+			return nil, err
+		}
+	}
+	report.Verdict, report.LeftOut = report.verdict(), report.omissions(options)
+	return report, ctx.Err()
+}
+
+func (o Options) capacity(selected int, sizes footprints) int {
+	switch {
+	case o.CacheKeys > 0:
+		return o.CacheKeys
+	case o.CacheBytes > 0:
+		return int(max(o.CacheBytes/sizes.mean, 1))
+	}
+	return 2 * selected
+}
+
+func (r *Report) omissions(options Options) []string {
+	const noSnapshot = "there is no snapshot; run `hotstat build`, or name one with --snapshot."
+	sentences := []string{
+		when(r.Stored == nil, "Redis memory, expiries and the terms that found nothing: "+noSnapshot),
+		when(r.Stored == nil && options.MaxBytes > 0, "The limit of select.max_bytes: "+noSnapshot),
+		when(r.Stored != nil && r.Stored.Expiries == nil, "Expiries: they need the config's cache section; name the config with --config."),
+		when(r.Days == nil, "Terms by day, and the clock of the restart: the logs have no time; if they hold one, name it with --time."),
+		when(r.Restart == nil, "The restart: the later requests are already counted, so their order is lost; give a raw log."),
+	}
+	return slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" })
+}
+
+func when(applies bool, sentence string) string {
+	if applies {
+		return sentence
+	}
+	return ""
+}

@@ -1,0 +1,161 @@
+package forecast
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"preheat/pipeline"
+)
+
+// A termID numbers a distinct term, so that a request costs four bytes and a look-up is an index.
+type termID = int32
+
+// Traffic holds requests in memory. The zero value is not usable; see NewTraffic.
+type Traffic struct {
+	ids   map[pipeline.Term]termID
+	terms []pipeline.Term
+	// room is what is left of the memory limit.
+	room          int64
+	logs, against requests
+}
+
+// ErrTooLarge is returned for a request that the memory limit has no room for.
+var ErrTooLarge = errors.New("the requests do not fit in memory")
+
+// What a term beside its text, and a request, cost at the peak of a forecast.
+const (
+	termBytes    = 160
+	requestBytes = 8
+	columnBytes  = 20 // for a time, or a weight
+)
+
+// NewTraffic returns empty traffic that may take about so many bytes of memory.
+func NewTraffic(memory int64) *Traffic {
+	// Both terms and requests are numbered in 31 bits.
+	return &Traffic{ids: map[pipeline.Term]termID{}, room: min(memory, math.MaxInt32*requestBytes)}
+}
+
+// Add records a line of the logs that the hot set comes from. The time is zero if it is not known.
+func (t *Traffic) Add(term []byte, at time.Time, weight int64) error {
+	return t.add(&t.logs, term, at, weight)
+}
+
+// AddAgainst records a line of the traffic to replay in place of the logs' later half.
+func (t *Traffic) AddAgainst(term []byte, at time.Time, weight int64) error {
+	return t.add(&t.against, term, at, weight)
+}
+
+func (t *Traffic) add(to *requests, term []byte, at time.Time, weight int64) error {
+	if weight == 0 {
+		return nil
+	}
+	id, known := t.ids[pipeline.Term(term)]
+	if !known {
+		id = termID(len(t.terms))
+		t.terms = append(t.terms, pipeline.Term(term))
+		t.ids[t.terms[id]] = id
+		t.room -= termBytes + int64(len(term))
+	}
+	if t.room -= to.append(id, at, weight); t.room < 0 {
+		return ErrTooLarge
+	}
+	return nil
+}
+
+// requests is a sequence of log lines, by column.
+type requests struct {
+	terms []termID
+	// times holds Unix milliseconds. It is nil unless every line has a time.
+	times []int64
+	// weights is nil if every line is one request.
+	weights []int64
+}
+
+// append returns the memory that the line costs.
+func (r *requests) append(id termID, at time.Time, weight int64) (cost int64) {
+	cost = requestBytes
+	if at.IsZero() {
+		r.times = nil
+	} else if len(r.times) == len(r.terms) {
+		r.times = append(r.times, at.UnixMilli())
+		cost += columnBytes
+	}
+	if r.weights == nil && weight != 1 {
+		r.weights = slices.Repeat([]int64{1}, len(r.terms))
+	}
+	if r.weights != nil {
+		r.weights = append(r.weights, weight)
+		cost += columnBytes
+	}
+	r.terms = append(r.terms, id)
+	return cost
+}
+
+func (r requests) weight(line int) int64 {
+	if r.weights == nil {
+		return 1
+	}
+	return r.weights[line]
+}
+
+func (r requests) total() (sum int64) {
+	for line := range r.terms {
+		sum += r.weight(line)
+	}
+	return sum
+}
+
+// counts returns the requests for each of so many terms.
+func (r requests) counts(terms int) []int64 {
+	counts := make([]int64, terms)
+	for line, id := range r.terms {
+		counts[id] += r.weight(line)
+	}
+	return counts
+}
+
+// sortByTime keeps lines of the same time in the order of the log.
+func (r *requests) sortByTime() {
+	if slices.IsSorted(r.times) {
+		return
+	}
+	order := make([]int32, len(r.times))
+	for line := range order {
+		order[line] = int32(line)
+	}
+	times := r.times
+	slices.SortFunc(order, func(a, b int32) int {
+		if times[a] == times[b] {
+			return cmp.Compare(a, b)
+		}
+		return cmp.Compare(times[a], times[b])
+	})
+	r.terms, r.times, r.weights = reordered(r.terms, order), reordered(r.times, order), reordered(r.weights, order)
+}
+
+func reordered[T any](column []T, order []int32) []T {
+	if column == nil {
+		return nil
+	}
+	result := make([]T, len(order))
+	for i, line := range order {
+		result[i] = column[line]
+	}
+	return result
+}
+
+func (r requests) slice(from, to int) requests {
+	r.terms = r.terms[from:to]
+	if r.times != nil {
+		r.times = r.times[from:to]
+	}
+	if r.weights != nil {
+		r.weights = r.weights[from:to]
+	}
+	return r
+}
+
+func (r requests) timeOf(line int) time.Time { return time.UnixMilli(r.times[line]).UTC() }
