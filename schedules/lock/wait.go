@@ -1,0 +1,84 @@
+package lock
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"preheat/pipeline"
+)
+
+const (
+	// pollEvery is the mean pause between attempts.
+	pollEvery = 100 * time.Millisecond
+	// failoverLimit is twice what Sentinel takes by default to give a master up.
+	failoverLimit = time.Minute
+)
+
+// A lease is a time for which the server keeps the lock.
+type lease struct {
+	// from is no later than the moment at which the server began to count.
+	from   time.Time
+	length time.Duration
+}
+
+// waitFor tries until the lock is won, is seen held after lock.wait, or has given no clear answer for too long.
+func (l *Lock) waitFor(ctx context.Context, claim claim) (lease, error) {
+	start := time.Now()
+	waitEnds, patienceEnds := start.Add(l.wait), start.Add(l.ttl)
+	var announced, troubled bool
+	for {
+		won, holder, err := l.attempt(ctx, claim)
+		now := time.Now()
+		switch {
+		case ctx.Err() != nil:
+			return lease{}, context.Cause(ctx)
+		case err == nil && holder == nil:
+			return won, nil
+		case err == nil && !now.Before(waitEnds):
+			return lease{}, &pipeline.LockedError{Holder: *holder, Waited: l.wait}
+		case err == nil:
+			if !announced {
+				l.log.Info("waiting for the lock", "holder", holder.Owner, "at_most", l.wait)
+			}
+			announced, troubled = true, false
+			patienceEnds = now.Add(max(l.ttl, min(failoverLimit, waitEnds.Sub(now))))
+		case l.backend.refused(err) || now.After(patienceEnds):
+			return lease{}, l.unusable(err)
+		case !troubled && !errors.Is(err, errTaken):
+			troubled = true
+			l.log.Warn("the lock's server gave no answer; trying again", "error", err)
+		}
+		if !pause(ctx, pollEvery/2+rand.N(pollEvery)) {
+			return lease{}, context.Cause(ctx)
+		}
+	}
+}
+
+// attempt returns a lease, or the holder who stands in the way, or an error.
+func (l *Lock) attempt(ctx context.Context, claim claim) (lease, *pipeline.Holder, error) {
+	ctx, cancel := context.WithTimeout(ctx, attemptLimit(l.ttl))
+	defer cancel()
+	from := time.Now()
+	length, err := claim.take(ctx)
+	if !errors.Is(err, errTaken) {
+		return lease{from: from, length: length}, nil, err
+	}
+	holder, err := l.backend.holder(ctx)
+	if err == nil && holder == nil {
+		// It has just been released, or the votes of a Redlock were split.
+		err = errTaken
+	}
+	return lease{}, holder, err
+}
+
+// pause reports whether the span passed before ctx ended.
+func pause(ctx context.Context, span time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(span):
+		return true
+	}
+}
