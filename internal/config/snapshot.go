@@ -1,6 +1,10 @@
 package config
 
-import "time"
+import (
+	"regexp"
+	"strings"
+	"time"
+)
 
 // Snapshot is the `snapshot` section.
 type Snapshot struct {
@@ -10,6 +14,8 @@ type Snapshot struct {
 	MaxAge *Duration `yaml:"max_age"`
 }
 
+var bucketURL = regexp.MustCompile(`^s3://[\w.-]+(/|$)`)
+
 // Snapshot returns the `snapshot` section with its defaults.
 func (f *File) Snapshot() (Snapshot, error) {
 	section := Snapshot{Dir: "snapshots", Keep: 3}
@@ -18,6 +24,9 @@ func (f *File) Snapshot() (Snapshot, error) {
 	}
 	if section.Dir == "" {
 		return section, f.invalid("snapshot.dir", "is empty; name a folder, or leave it out for `snapshots`")
+	}
+	if scheme, _, isURL := strings.Cut(section.Dir, "://"); isURL && !bucketURL.MatchString(section.Dir) {
+		return section, f.invalid("snapshot.dir", "is a %s:// URL that names no S3 bucket; give a folder, or s3://BUCKET/PREFIX without credentials", scheme)
 	}
 	if section.Keep < 1 {
 		return section, f.invalid("snapshot.keep", "is %d; keep at least 1", section.Keep)

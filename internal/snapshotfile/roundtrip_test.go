@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/parquet-go/parquet-go"
 	"pgregory.net/rapid"
 
 	"preheat/pipeline"
@@ -168,5 +169,19 @@ func TestFinishRefusesAManifestOfOtherEntries(t *testing.T) {
 	defer file.Close()
 	if _, err := NewWriter(file, pipeline.SinglePart()).Finish(manifestFor(pipeline.SinglePart(), 1)); err == nil {
 		t.Error("a manifest of one entry was accepted for none")
+	}
+}
+
+func TestThePageIndexHidesNoRow(t *testing.T) {
+	group := openPath(write(t, pipeline.SinglePart(), sample(pipeline.SinglePart()))).parquet.RowGroups()[0]
+	for _, chunk := range group.ColumnChunks() {
+		index, pages := must(chunk.ColumnIndex()), chunk.Pages()
+		defer pages.Close()
+		page := must(pages.ReadPage())
+		lowest, highest, _ := page.Bounds()
+		if compare := chunk.Type().Compare; compare(lowest, index.MinValue(0)) < 0 || compare(highest, index.MaxValue(0)) > 0 {
+			t.Errorf("column %d holds %q to %q, and is indexed as %q to %q", chunk.Column(), lowest, highest, index.MinValue(0), index.MaxValue(0))
+		}
+		parquet.Release(page)
 	}
 }

@@ -3,6 +3,7 @@
 package snapshotfile
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
@@ -36,7 +37,7 @@ func schemaFor(shape pipeline.Shape) *parquet.Schema {
 			"requests": number,
 			"state":    text,
 			"key":      text,
-			"value":    parquet.Optional(parquet.Encoded(parquet.Leaf(parquet.ByteArrayType), &parquet.DeltaLengthByteArray)),
+			"value":    parquet.Optional(parquet.Encoded(parquet.Leaf(unboundedBytes{parquet.ByteArrayType}), &parquet.DeltaLengthByteArray)),
 			"reason":   text,
 		},
 		[]string{"rank", "term", "requests", "state", "key", "value", "reason"},
@@ -68,4 +69,21 @@ func (g orderedGroup) Fields() []parquet.Field {
 		return slices.Index(g.order, a.Name()) - slices.Index(g.order, b.Name())
 	})
 	return fields
+}
+
+// unboundedBytes is the type of a column written without bounds. The library would index each of
+// its pages as holding only "", and engines that trust the index would skip rows that match a filter.
+type unboundedBytes struct{ parquet.Type }
+
+func (t unboundedBytes) NewColumnIndexer(sizeLimit int) parquet.ColumnIndexer {
+	return widestBounds{t.Type.NewColumnIndexer(sizeLimit), parquet.ByteArrayValue(bytes.Repeat([]byte{0xff}, sizeLimit))}
+}
+
+type widestBounds struct {
+	parquet.ColumnIndexer
+	highest parquet.Value
+}
+
+func (w widestBounds) IndexPage(values, nulls int64, lowest, _ parquet.Value) {
+	w.ColumnIndexer.IndexPage(values, nulls, lowest, w.highest)
 }

@@ -3,6 +3,8 @@ package snapshotfile
 import (
 	"context"
 	"os"
+
+	"preheat/internal/objectstore"
 )
 
 // A Store is a place that holds the published files of any number of jobs.
@@ -22,11 +24,17 @@ type Store interface {
 }
 
 // StoreAt returns the store that `snapshot.dir` names.
-func StoreAt(_ context.Context, dir string) (Store, error) {
+func StoreAt(ctx context.Context, dir string) (Store, error) {
+	if objectstore.IsURL(dir) {
+		return bucketAt(ctx, dir)
+	}
 	return folder(dir), nil
 }
 
-// Open opens a published file. It stays readable if it is removed from its store.
-func Open(_ context.Context, path string) (*os.File, error) {
+// Open opens a published file at a path or URL. It stays readable if it is removed from its store.
+func Open(ctx context.Context, path string) (*os.File, error) {
+	if objectstore.IsURL(path) {
+		return download(ctx, path)
+	}
 	return os.Open(path)
 }

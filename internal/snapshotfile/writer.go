@@ -42,21 +42,14 @@ type Writer struct {
 // NewWriter starts a snapshot whose terms have the given shape.
 func NewWriter(file *os.File, shape pipeline.Shape) *Writer {
 	schema := schemaFor(shape)
-	options := []parquet.WriterOption{
-		schema,
-		parquet.Compression(&quickSnappy{}),
-		parquet.PageBufferSize(2 * pageBytes), // so that the library never ends a page before we do
-		parquet.WriteBufferSize(256 << 10),
-		parquet.DataPageStatistics(false),
-	}
-	for _, path := range schema.Columns() {
-		// Bounds would copy whole values into the footer, and only the numbers are in order.
-		if path[0] != "rank" && path[0] != "requests" {
-			options = append(options, parquet.SkipPageBounds(path...))
-		}
-	}
 	w := &Writer{file: file, shape: shape, hash: xxh3.New(), leaves: make([][]parquet.Value, len(schema.Columns()))}
-	w.parquet = parquet.NewWriter(io.MultiWriter(file, w.hash), options...)
+	w.parquet = parquet.NewWriter(io.MultiWriter(file, w.hash), schema,
+		parquet.Compression(&quickSnappy{}),
+		parquet.PageBufferSize(2*pageBytes), // so that the library never ends a page before we do
+		parquet.WriteBufferSize(256<<10),
+		parquet.DataPageStatistics(false),
+		parquet.SkipPageBounds("value"), // they would copy whole values into the footer
+	)
 	for i := range w.leaves {
 		w.leaves[i] = make([]parquet.Value, pageEntries)
 	}

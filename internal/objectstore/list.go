@@ -1,0 +1,135 @@
+package objectstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/bmatcuk/doublestar/v4"
+
+	"preheat/pipeline"
+)
+
+// An Object is one version of a stored file. Reads of it fail rather than mix in a later version.
+type Object struct {
+	URL      string
+	Size     int64
+	Modified time.Time
+	at       place
+	etag     *string
+}
+
+func objectAt(at place, size *int64, modified *time.Time, etag *string) Object {
+	return Object{URL: at.String(), Size: aws.ToInt64(size), Modified: aws.ToTime(modified), at: at, etag: etag}
+}
+
+// Stat finds the one object at url.
+func (c *Client) Stat(ctx context.Context, url string) (Object, error) {
+	at, err := parse(url)
+	if err != nil {
+		return Object{}, err
+	}
+	if isFolder(at.key) {
+		return Object{}, pipeline.Usagef("%s is a prefix; name one object", at)
+	}
+	head, err := c.s3.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &at.bucket, Key: &at.key})
+	if err != nil {
+		return Object{}, explain(ctx, at, err)
+	}
+	return objectAt(at, head.ContentLength, head.LastModified, head.ETag), nil
+}
+
+func isFolder(key string) bool { return key == "" || strings.HasSuffix(key, "/") }
+
+// List gives the objects directly under a URL that ends in a slash.
+func (c *Client) List(ctx context.Context, url string) ([]Object, error) {
+	at, err := parse(url)
+	if err != nil {
+		return nil, err
+	}
+	return c.list(ctx, at, aws.String("/"), func(string) bool { return true })
+}
+
+func (c *Client) list(ctx context.Context, prefix place, delimiter *string, wanted func(key string) bool) ([]Object, error) {
+	var objects []Object
+	pages := s3.NewListObjectsV2Paginator(c.s3, &s3.ListObjectsV2Input{Bucket: &prefix.bucket, Prefix: &prefix.key, Delimiter: delimiter})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, explain(ctx, prefix, err)
+		}
+		for _, item := range page.Contents {
+			if key := aws.ToString(item.Key); !isFolder(key) && wanted(key) {
+				objects = append(objects, objectAt(place{prefix.bucket, key}, item.Size, item.LastModified, item.ETag))
+			}
+		}
+	}
+	return objects, nil
+}
+
+// Glob gives the objects that a URL stands for: the object of that name, or else all that it matches as a
+// pattern (*, **, ?, [a-z], {a,b}) and all that lies in the folders it matches. Names that start with
+// "." or "_", such as Hadoop's _SUCCESS and _temporary, are left out unless the pattern asks for them.
+// With no match, the error wraps fs.ErrNotExist.
+func (c *Client) Glob(ctx context.Context, url string) ([]Object, error) {
+	at, err := parse(url)
+	if err != nil {
+		return nil, err
+	}
+	if !isFolder(at.key) {
+		// One object needs no right to list. If it is refused, the listing tells why in more detail.
+		object, err := c.Stat(ctx, url)
+		if err == nil {
+			return []Object{object}, nil
+		}
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			return nil, err
+		}
+	}
+	prefix, wanted, err := compile(at.key)
+	if err != nil {
+		return nil, pipeline.Usagef("%s: %w; close each [ and {, or put a backslash before it", at, err)
+	}
+	objects, err := c.list(ctx, place{at.bucket, prefix}, nil, wanted)
+	if err == nil && len(objects) == 0 {
+		err = fmt.Errorf("%s: %w; no object has that name, matches it or lies under it", at, fs.ErrNotExist)
+	}
+	return objects, err
+}
+
+// compile gives the longest prefix that all matches of a pattern share, and a test for the keys under it.
+func compile(pattern string) (prefix string, wanted func(key string) bool, err error) {
+	if !doublestar.ValidatePattern(pattern) {
+		return "", nil, doublestar.ErrBadPattern
+	}
+	pattern = strings.TrimSuffix(pattern, "/")
+	wildcard := strings.IndexAny(pattern, `*?[{\`)
+	if wildcard < 0 {
+		pattern = strings.TrimPrefix(pattern+"/*", "/")
+		wildcard = len(pattern) - 1
+	}
+	prefix = pattern[:wildcard]
+	base := strings.LastIndexByte(prefix, '/') + 1
+	showHidden := hidden(pattern[base:])
+	return prefix, func(key string) bool {
+		if hidden(key[base:]) && !showHidden {
+			return false
+		}
+		for name := key; name != ""; name, _ = path.Split(name) {
+			if name = strings.TrimSuffix(name, "/"); doublestar.MatchUnvalidated(pattern, name) {
+				return true
+			}
+		}
+		return false
+	}, nil
+}
+
+func hidden(names string) bool {
+	return strings.Contains("/"+names, "/.") || strings.Contains("/"+names, "/_")
+}

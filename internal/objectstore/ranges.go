@@ -1,0 +1,66 @@
+package objectstore
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+)
+
+// maxFruitless is how many answers in a row may break off before their first byte.
+// The SDK retries the requests themselves, but never a body.
+const maxFruitless = 4
+
+// ReaderAt reads any part of an object, with one request a call, and resumes where a connection is cut.
+// It is safe for concurrent use.
+func (c *Client) ReaderAt(ctx context.Context, object Object) io.ReaderAt {
+	return ranges{ctx, c, object}
+}
+
+type ranges struct {
+	ctx    context.Context
+	client *Client
+	object Object
+}
+
+func (r ranges) ReadAt(p []byte, offset int64) (int, error) {
+	want := int(max(0, min(int64(len(p)), r.object.Size-offset)))
+	for got, fruitless := 0, 0; got < want; {
+		body, err := r.request(offset+int64(got), offset+int64(want)-1)
+		if err != nil {
+			return got, explain(r.ctx, r.object.at, err)
+		}
+		n, err := io.ReadFull(body, p[got:want])
+		_ = body.Close()
+		if got, fruitless = got+n, fruitless+1; n > 0 {
+			fruitless = 0
+		}
+		if fruitless == maxFruitless {
+			// The cause is not wrapped: it is often io.EOF, which callers take for the end of the object.
+			return got, explain(r.ctx, r.object.at, fmt.Errorf("the connection keeps breaking at byte %d (%s)", offset+int64(got), err.Error()))
+		}
+	}
+	if want < len(p) {
+		return want, io.EOF
+	}
+	return want, nil
+}
+
+func (r ranges) request(first, last int64) (io.ReadCloser, error) {
+	span := fmt.Sprintf("%d-%d", first, last)
+	answer, err := r.client.s3.GetObject(r.ctx, &s3.GetObjectInput{
+		Bucket: &r.object.at.bucket, Key: &r.object.at.key, IfMatch: r.object.etag, Range: aws.String("bytes=" + span),
+	})
+	if err != nil {
+		return nil, err
+	}
+	// A server may answer a range from byte 0 with the whole object.
+	if sent := aws.ToString(answer.ContentRange); first > 0 && !strings.HasPrefix(sent, "bytes "+span+"/") {
+		_ = answer.Body.Close()
+		return nil, fmt.Errorf("asked for bytes %s, the server sent %q; it must support ranged reads", span, sent)
+	}
+	return answer.Body, nil
+}

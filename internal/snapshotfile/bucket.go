@@ -1,0 +1,93 @@
+package snapshotfile
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"strings"
+
+	"preheat/internal/objectstore"
+)
+
+// A bucket is a Store in object storage. Its drafts are local files.
+type bucket struct {
+	client *objectstore.Client
+	// prefix is a URL that ends in a slash.
+	prefix string
+}
+
+func bucketAt(ctx context.Context, url string) (Store, error) {
+	client, err := objectstore.Connect(ctx)
+	return bucket{client: client, prefix: strings.TrimRight(url, "/") + "/"}, err
+}
+
+func (b bucket) Path(name string) string { return b.prefix + name }
+
+func (b bucket) List(ctx context.Context) ([]string, error) {
+	objects, err := b.client.List(ctx, b.prefix)
+	names := make([]string, len(objects))
+	for i, object := range objects {
+		names[i] = path.Base(object.URL)
+	}
+	return names, err
+}
+
+func (b bucket) Draft(ctx context.Context, _ string) (*os.File, error) {
+	// A wrong bucket or wrong credentials should show before the database is put to work.
+	if _, err := b.List(ctx); err != nil {
+		return nil, err
+	}
+	return namelessFile()
+}
+
+func (b bucket) Commit(ctx context.Context, draft *os.File, name string) error {
+	info, err := draft.Stat()
+	if err != nil {
+		return err
+	}
+	return b.client.Upload(ctx, b.Path(name), draft, info.Size())
+}
+
+func (bucket) Release(draft *os.File) { _ = draft.Close() }
+
+func (b bucket) Remove(ctx context.Context, name string) error {
+	return b.client.Delete(ctx, b.Path(name))
+}
+
+// download makes a local copy, so that the bytes that are loaded are those that were checked.
+func download(ctx context.Context, url string) (*os.File, error) {
+	client, err := objectstore.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	object, err := client.Stat(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	file, err := namelessFile()
+	if err != nil {
+		return nil, err
+	}
+	content := client.Reader(ctx, object)
+	defer content.Close()
+	if _, err := io.Copy(file, content); err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+// namelessFile makes a temporary file whose space is freed however the process ends.
+func namelessFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "preheat-snapshot")
+	if err != nil {
+		return nil, fmt.Errorf("%w; set TMPDIR to a folder with room for a snapshot", err)
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return file, nil
+}

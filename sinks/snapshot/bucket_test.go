@@ -1,0 +1,45 @@
+//go:build heavy
+
+package snapshot_test
+
+import (
+	"crypto/rand"
+	"errors"
+	"strings"
+	"testing"
+
+	"preheat/internal/testserver"
+	"preheat/pipeline"
+	"preheat/sinks/snapshot"
+	shelf "preheat/sources/snapshot"
+)
+
+func TestBucket(t *testing.T) {
+	server := testserver.StartS3(t)
+	server.Setenv(t)
+	temporary := t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	testStore(t, func() string { return server.URL("snapshots/" + rand.Text()) })
+
+	t.Run("a large snapshot at the top of the bucket", func(t *testing.T) {
+		value := make([]byte, 20<<20)
+		_, _ = rand.Read(value)
+		j := newJob("a", "s3://"+testserver.S3Bucket, 1)
+		path := j.publish(t, 0, string(value))
+		j.wantPaths(t, path)
+		wantContent(t, must(shelf.Open(t.Context(), path)), string(value))
+	})
+	t.Run("a missing bucket shows at once, and is no empty shelf", func(t *testing.T) {
+		j := newJob("a", "s3://absent/snapshots", 1)
+		_, begun := snapshot.NewPublisher(j.name, j.settings, pipeline.Silent().Log).Begin(t.Context(), pipeline.SinglePart())
+		_, listed := shelf.NewShelf(j.name, j.settings).Paths(t.Context())
+		for _, err := range []error{begun, listed} {
+			if err == nil || !strings.Contains(err.Error(), `there is no bucket "absent"`) || errors.Is(err, pipeline.ErrNoSnapshot) {
+				t.Errorf("error %v", err)
+			}
+		}
+	})
+	if left := namesIn(temporary); left != nil {
+		t.Errorf("temporary files are left: %q", left)
+	}
+}
