@@ -58,7 +58,7 @@ type HotTerm struct {
 	Later *int64 `json:"later,omitempty"`
 }
 
-const termsListed = 20
+const termsListed = 15
 
 // Forecast makes the report.
 func (t *Traffic) Forecast(ctx context.Context, options Options) (*Report, error) {

@@ -16,7 +16,7 @@ type Horizon struct {
 }
 
 // DefaultHorizon gives a quiet log, and one without times, enough requests to show a trend.
-var DefaultHorizon = Horizon{Span: 15 * time.Minute, Requests: 50_000}
+var DefaultHorizon = Horizon{Span: 15 * time.Minute, Requests: 20_000}
 
 // A Restart is the start of the later traffic, replayed through empty and warmed caches.
 type Restart struct {
