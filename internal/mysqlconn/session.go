@@ -20,6 +20,8 @@ type Session struct {
 	MariaDB bool
 	// SQLMode is the session's sql_mode.
 	SQLMode string
+	// Collation is that of the session's string literals.
+	Collation string
 	// MaxPacket is the most bytes that the server takes in one request.
 	MaxPacket int
 
@@ -50,6 +52,7 @@ func (s *Session) setUp(ctx context.Context) error {
 	var server struct {
 		Version   string
 		Mode      string
+		Literals  string
 		MaxPacket int
 	}
 	orm := s.pool.ORM(ctx, s.Conn)
@@ -61,10 +64,12 @@ func (s *Session) setUp(ctx context.Context) error {
 	if err := orm.Exec(names).Error; err != nil {
 		return err
 	}
-	if err := orm.Raw("SELECT VERSION() AS version, @@sql_mode AS mode, @@max_allowed_packet AS max_packet LIMIT 1").Scan(&server).Error; err != nil {
+	const facts = "SELECT VERSION() AS version, @@sql_mode AS mode, @@collation_connection AS literals, @@max_allowed_packet AS max_packet LIMIT 1"
+	if err := orm.Raw(facts).Scan(&server).Error; err != nil {
 		return err
 	}
-	s.MariaDB, s.SQLMode, s.MaxPacket = strings.Contains(server.Version, "MariaDB"), server.Mode, server.MaxPacket
+	s.MariaDB = strings.Contains(server.Version, "MariaDB")
+	s.SQLMode, s.Collation, s.MaxPacket = server.Mode, server.Literals, server.MaxPacket
 
 	limit := fmt.Sprintf("max_execution_time = %d", s.pool.options.Timeout.Milliseconds())
 	if s.MariaDB {

@@ -1,0 +1,137 @@
+package mysql
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"preheat/internal/mysqlconn"
+	"preheat/pipeline"
+)
+
+// A plan is what the checks before a fetch have found out. It does not change.
+type plan struct {
+	statement *statement
+	columns   []pipeline.Column
+	// join is nil when each term needs its own statement.
+	join *join
+	// unguarded is set when it takes a term that has rows to see the server's whole plan.
+	unguarded bool
+	readAt    time.Time
+}
+
+// computes reports whether the statement may give more than a table's stored values. Only then can a result be cut or ambiguous.
+func (p *plan) computes() bool { return p.join == nil }
+
+// sampleText is asked for in place of a term, to learn the plan and the columns.
+const sampleText = "preheat"
+
+func (d *Database) check(ctx context.Context, shape pipeline.Shape) (*plan, error) {
+	conn, err := connect(ctx, d.pool)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	query, err := d.statement(ctx, conn, shape)
+	if err != nil {
+		return nil, err
+	}
+	if err := conn.prepare(ctx, termStatement, query.sql); err != nil {
+		return nil, d.blameSetting(query.setting, err)
+	}
+	checked := &plan{statement: query}
+	if !d.section.AllowScan {
+		if err := d.guard(ctx, conn, checked); err != nil {
+			return nil, err
+		}
+	}
+	if err := d.describe(ctx, conn, checked); err != nil {
+		return nil, d.blameSetting(query.setting, err)
+	}
+	if checked.join, err = conn.planJoin(ctx, query); err != nil {
+		return nil, err
+	}
+	var now string
+	if err := d.pool.ORM(ctx, conn.Conn).Raw("SELECT UTC_TIMESTAMP(3)").Scan(&now).Error; err != nil {
+		return nil, err
+	}
+	checked.readAt, err = time.Parse(time.DateTime, now)
+	return checked, err
+}
+
+func (d *Database) statement(ctx context.Context, conn *connection, shape pipeline.Shape) (*statement, error) {
+	if d.section.Table == "" {
+		return queryStatement(d.section, shape, conn.SQLMode)
+	}
+	table := tableName(strings.SplitN(d.section.Table, ".", 2))
+	columns, err := conn.columnsOf(ctx, table)
+	if err != nil {
+		return nil, d.blameSetting("mysql.table", err)
+	}
+	return tableStatement(d.section, shape, table, columns)
+}
+
+// blameSetting turns the server's complaints about SQL or about names into usage errors.
+func (d *Database) blameSetting(setting string, err error) error {
+	switch mysqlconn.Code(err) {
+	case 1052, 1054, 1064, 1103, 1146, 1210, 1267, 1305, 1792:
+		return pipeline.Usagef("%s is refused by MySQL at %s: %w; correct it", setting, d.pool.Source, err)
+	}
+	return err
+}
+
+// withSample calls try with a made-up term, and with NULLs if the statement takes no such term.
+func (s *statement) withSample(try func(parts []string) error) error {
+	parts := slices.Repeat([]string{sampleText}, len(s.shape))
+	for _, parameter := range s.parameters {
+		if parameter.kind != textParameter {
+			parts[parameter.part] = "1"
+		}
+	}
+	err := try(parts)
+	if refusesTerm(err) && !mixesCharsets(err) {
+		return try(nil)
+	}
+	return err
+}
+
+func (d *Database) guard(ctx context.Context, conn *connection, checked *plan) error {
+	var steps []planStep
+	err := checked.statement.withSample(func(parts []string) (err error) {
+		steps, err = conn.explain(ctx, checked.statement, parts)
+		return err
+	})
+	if refusedForGood(err) {
+		d.log.Warn("MySQL will not explain the query, so nothing shows that it uses an index", "error", err)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	checked.unguarded = slices.ContainsFunc(steps, planStep.isHidden)
+	return checked.statement.refuseScan(steps)
+}
+
+// describe runs the statement once, for its columns.
+func (d *Database) describe(ctx context.Context, conn *connection, checked *plan) error {
+	query := checked.statement
+	err := query.withSample(func(parts []string) error {
+		var request script
+		request.execute(termStatement, query.parameters, parts, conn.Collation)
+		return conn.roundTrip(ctx, request.String(), func(reply *reply) (err error) {
+			checked.columns = reply.columns()
+			_, err = reply.rows(&rowStore{}, maxTermRowBytes)
+			return err
+		})
+	})
+	if err != nil {
+		return err
+	}
+	for i, column := range checked.columns {
+		if slices.ContainsFunc(checked.columns[:i], func(earlier pipeline.Column) bool { return earlier.Name == column.Name }) {
+			return pipeline.Usagef("%s gives two columns named %q; leave one out, or rename it with AS in a query", query.setting, column.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package mysql
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"preheat/internal/testserver"
+	"preheat/pipeline"
+)
+
+func testBadSettings(t *testing.T, server *testserver.MySQL) {
+	db := numbered(t, server, 3)
+	read := func(shape pipeline.Shape, settings string) error {
+		_, err := open(t, db.DSN, settings).Read(t.Context(), shape, streamOf(nil), pipeline.FullPace)
+		return err
+	}
+	for settings, want := range map[string]string{
+		query("DELETE FROM t WHERE id = ?"):                         "does not start with SELECT",
+		query("-- nothing"):                                         "does not start with SELECT",
+		query("SELECT id FROM t WHERE id = ?; SELECT 1"):            "more than one statement",
+		query("SELECT id FROM t WHERE id = ? INTO @id"):             "INTO",
+		query("SELECT id FROM t WHERE id = ? FOR UPDATE"):           "READ ONLY",
+		query("SELECT id FROM t WHERE id = '?'"):                    "does not use the term",
+		query("SELECT id FROM t WHERE id = :q"):                     `the part "q"`,
+		query("SELECT id FORM t WHERE id = ?"):                      "SQL syntax",
+		query("SELECT id FROM t WHERE id = ? AND 'open"):            "SQL syntax",
+		query("SELECT name FROM t WHERE id = ?"):                    "Unknown column",
+		query("SELECT id, t.id FROM t WHERE id = ?"):                `two columns named "id"`,
+		query("SELECT ?") + ", term_type: {tenant: int}":            `mysql.term_type names the part "tenant"`,
+		"table: absent, where: id, columns: id":                     "mysql.table is refused",
+		"table: 't` WHERE 1; -- ', where: id, columns: id":          "mysql.table is refused",
+		"table: t, where: name, columns: id":                        `mysql.where names "name"`,
+		"table: t, where: id, columns: ['COUNT(*)']":                "its columns are: id",
+		"table: t, where: id, columns: id, order_by: [id SIDEWAYS]": "mysql.order_by names",
+	} {
+		wantUsageError(t, read(pipeline.SinglePart(), settings), want)
+	}
+	for settings, want := range map[string]string{
+		query("SELECT id FROM t WHERE id = ?"):  "which part of the term",
+		"table: t, where: id, columns: id":      "which part of the term",
+		query("SELECT id FROM t WHERE id = :q"): `does not use the term's part "tenant"`,
+		"table: t, where: {id: q}, columns: id": `does not use the term's part "tenant"`,
+	} {
+		wantUsageError(t, read(pipeline.Shape{"tenant", "q"}, settings), want)
+	}
+
+	database := open(t, db.DSN, query("SELECT id FROM t WHERE id = ?"))
+	if database.fetch(t, "2abc"); !strings.Contains(database.text.String(), "mysql.term_type") {
+		t.Errorf("no warning of text compared with a number: %q", &database.text)
+	}
+}
+
+func testScansAreRefused(t *testing.T, server *testserver.MySQL) {
+	db := numbered(t, server, 2*largeTable)
+	db.Run(t, `CREATE TABLE big (id INT PRIMARY KEY, word VARCHAR(9), code VARCHAR(9), pos INT, INDEX by_code (code));
+		INSERT INTO big SELECT id, id, IF(id < 100, id, 'common'), id FROM t; ANALYZE TABLE big`)
+	for settings, want := range map[string]string{
+		"table: big, where: word, columns: id, order_by: pos":                                          "add an index on (word, pos)",
+		query("SELECT b.id FROM big b WHERE b.word = ? ORDER BY b.id LIMIT 5"):                         "add an index on (word, id)",
+		query("SELECT pos FROM big WHERE code LIKE CONCAT('%', ?)"):                                    "add an index that",
+		query("SELECT pos FROM big WHERE code = ?") + ", term_type: int":                               "does not use the index by_code",
+		query("SELECT b.id FROM big a JOIN big b ON b.word = a.word WHERE a.code = ?"):                 "of `b`",
+		query("SELECT b.id FROM t JOIN big b ON b.pos = t.id WHERE t.id = ? - 1") + ", term_type: int": "of `b`",
+	} {
+		_, err := open(t, db.DSN, settings).tryFetch(t, "5")
+		wantUsageError(t, err, want, "mysql.allow_scan")
+		if got := open(t, db.DSN, settings+", allow_scan: true").fetch(t, "55"); !strings.HasPrefix(got[0], "(") {
+			t.Errorf("%s with allow_scan gave %q", settings, got)
+		}
+	}
+	terms := []string{"common", "5"}
+	wantAnswers(t, terms, open(t, db.DSN, "table: big, where: code, columns: pos, order_by: pos, limit: 1").fetch(t, terms...), []string{"(100)", "(5)"})
+}
+
+func testUserWithOnlySelect(t *testing.T, server *testserver.MySQL) {
+	db := numbered(t, server, 3)
+	db.Run(t, "CREATE VIEW v AS SELECT id FROM t; CREATE USER reader@'127.0.0.1' IDENTIFIED BY 's3/cret'; GRANT SELECT ON "+db.Name+".* TO reader@'127.0.0.1'")
+	terms := []string{"3", "4"}
+	for table, joins := range map[string]bool{"t": true, "v": false} {
+		database := open(t, "mysql://reader:s3%2Fcret@"+server.Addr+"/"+db.Name, "where: id, columns: id, table: "+table)
+		wantAnswers(t, terms, database.fetch(t, terms...), []string{"(3)", ""})
+		if source := database.read(t, pipeline.FullPace).Source; database.joins(t) != joins || source != server.Addr+"/"+db.Name {
+			t.Errorf("%s: joined is not %t, or the source is %s", table, joins, source)
+		}
+	}
+}
+
+func testReadAtIsTheServersClock(t *testing.T, server *testserver.MySQL) {
+	database := open(t, numbered(t, server, 1).DSN+"?timestamp=1700000000.25&time_zone=%27%2B05:30%27&loc=Local", "table: t, where: id, columns: id")
+	if got := database.read(t, pipeline.FullPace).ReadAt; !got.Equal(time.UnixMilli(1700000000250)) {
+		t.Errorf("got %v", got)
+	}
+}

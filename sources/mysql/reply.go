@@ -1,0 +1,95 @@
+package mysql
+
+import (
+	"database/sql/driver"
+	"errors"
+	"io"
+	"slices"
+
+	"preheat/pipeline"
+)
+
+var (
+	errTooLarge       = errors.New("the rows are too large")
+	errColumnsChanged = errors.New("the result's columns changed during the fetch; run it again, and if they depend on the term, CAST them")
+)
+
+// driverRows is what the driver's results can do. Going to it directly
+// spares the locks and conversions that database/sql has for every value.
+type driverRows interface {
+	driver.RowsNextResultSet
+	driver.RowsColumnTypeDatabaseTypeName
+	driver.RowsColumnTypePrecisionScale
+}
+
+// A reply is the result sets of one round trip.
+type reply struct {
+	driverRows
+	fields []field
+	values []driver.Value
+}
+
+// columns describes the current result set, and readies rows for sets like it.
+func (r *reply) columns() []pipeline.Column {
+	names := r.Columns()
+	columns := make([]pipeline.Column, len(names))
+	r.fields, r.values = make([]field, len(names)), make([]driver.Value, len(names))
+	for i, name := range names {
+		typeName := r.ColumnTypeDatabaseTypeName(i)
+		columns[i] = pipeline.Column{Name: name, Kind: kindOf(typeName)}
+		r.fields[i] = field{bits: typeName == "BIT", integer: typeName == "UNSIGNED BIGINT", decimals: -1}
+		if _, scale, _ := r.ColumnTypePrecisionScale(i); scale <= maxDecimals {
+			r.fields[i].decimals = int(scale)
+		}
+	}
+	return columns
+}
+
+// maxDecimals is the most that a float can be declared with. Servers mark one without a declaration by a larger number.
+const maxDecimals = 30
+
+// expect checks that the current result set has the columns, and extra ones after them.
+func (r *reply) expect(columns []pipeline.Column, extra int) error {
+	if got := r.columns(); len(got) != len(columns)+extra || !slices.Equal(got[:len(columns)], columns) {
+		return errColumnsChanged
+	}
+	return nil
+}
+
+// rows reads the current result set, unless it takes more than limit bytes.
+func (r *reply) rows(store *rowStore, limit int) ([]pipeline.Row, error) {
+	var rows []pipeline.Row
+	for limit += store.size; store.size <= limit; {
+		if err := r.Next(r.values); errors.Is(err, io.EOF) {
+			return rows, nil
+		} else if err != nil {
+			return nil, err
+		}
+		rows = append(rows, store.add(r.values, r.fields))
+	}
+	return nil, errTooLarge
+}
+
+// A warning is a row of SHOW WARNINGS.
+type warning struct {
+	code    uint16
+	message string
+}
+
+// warnings reads the next result set, which is that of SHOW WARNINGS.
+func (r *reply) warnings() ([]warning, error) {
+	if err := r.NextResultSet(); err != nil {
+		return nil, err
+	}
+	var warnings []warning
+	for values := make([]driver.Value, 3); ; {
+		if err := r.Next(values); errors.Is(err, io.EOF) {
+			return warnings, nil
+		} else if err != nil {
+			return nil, err
+		}
+		code, _ := values[1].(int64)
+		message, _ := values[2].([]byte)
+		warnings = append(warnings, warning{code: uint16(code), message: string(message)})
+	}
+}
