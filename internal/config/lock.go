@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -39,6 +40,10 @@ func (f *File) Lock() (Lock, error) {
 		if err := f.decode("mysql.dsn", &section.URLs); err != nil {
 			return section, err
 		}
+	}
+	for i, url := range section.URLs {
+		// A secret read from a file often ends in a newline.
+		section.URLs[i] = strings.TrimSpace(url)
 	}
 	return section, f.checkLockURLs(section)
 }
