@@ -43,11 +43,21 @@ func (e explained) Unwrap() error { return e.error }
 func (c *connection) maxRequest() int { return min(c.MaxPacket, maxRequestBytes) - requestSlack }
 
 // prepare has the server parse sql, so that terms reach it as bound parameters.
-// A warning that matters must not be crowded out by others.
 func (c *connection) prepare(ctx context.Context, name, sql string) error {
-	_, err := c.ExecContext(ctx, fmt.Sprintf("SET max_error_count = 65535, @preheat_sql = %s; PREPARE %s FROM @preheat_sql",
+	_, err := c.ExecContext(ctx, fmt.Sprintf("SET @preheat_sql = %s; PREPARE %s FROM @preheat_sql",
 		appendLiteral(nil, sql, c.Collation), name))
 	return err
+}
+
+// roomForWarnings returns how many warnings the server keeps for a statement. Only MariaDB lets any user raise that.
+func (c *connection) roomForWarnings(ctx context.Context) (room int, err error) {
+	orm := c.pool.ORM(ctx, c.Conn)
+	if c.MariaDB {
+		room = 65535
+		return room, orm.Exec(fmt.Sprintf("SET max_error_count = %d", room)).Error
+	}
+	err = orm.Raw("SELECT @@max_error_count").Scan(&room).Error
+	return room, err
 }
 
 // roundTrip sends a request and has read take its reply. If read gives up for a reason

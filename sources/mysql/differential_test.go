@@ -148,10 +148,12 @@ func testTextTermsGetTheirOwnRows(t *testing.T, server *testserver.MySQL) {
 	} {
 		t.Run(c.column, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(seed), 0))
-			db := server.NewDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, term "+c.column+", pos INT)")
+			db := server.NewDatabase(t, "CREATE TABLE t (id INT, term TEXT, pos INT)")
 			stored := append(randomTerms(random, 200), awkwardTerms...)
 			positions := random.Perm(2 * len(stored))
+			// By way of a copy, as MySQL refuses a parameter that the column cannot hold, but stores '?' for a value.
 			insertRows(t, db, len(positions), func(id int) []any { return []any{id, stored[id/2], positions[id]} })
+			db.Run(t, "RENAME TABLE t TO source; CREATE TABLE t (id INT PRIMARY KEY, term "+c.column+", pos INT); INSERT IGNORE INTO t SELECT * FROM source")
 			if c.index != "" {
 				db.Run(t, "CREATE INDEX i ON t ("+c.index+")")
 			}

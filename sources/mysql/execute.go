@@ -88,23 +88,33 @@ func (w *worker) readAnswer(reply *reply, term *pipeline.Result) error {
 		if err != nil {
 			return err
 		}
-		for _, warning := range warnings {
-			if reason, cut := cutReasons[warning.code]; cut {
-				w.reject(term, reason)
-				return nil
-			}
-			if textAsNumber.MatchString(warning.message) {
-				w.warnOnce("mysql.query compares text with a number, so the server takes 12abc for 12 and abc for 0; " +
-					"if terms are integers, set mysql.term_type to int, which rejects the others")
-			}
-		}
-		if w.store.digitBits > digitBits {
-			w.reject(term, "the server's form of a BIT value is ambiguous; select it as a number, with + 0")
+		if reason := w.doubt(warnings, w.store.digitBits > digitBits); reason != "" {
+			w.reject(term, reason)
 			return nil
 		}
 	}
 	term.Rows = rows
 	return nil
+}
+
+// doubt says why rows that came without an error may yet be wrong, or is empty.
+func (w *worker) doubt(warnings []warning, digitBits bool) string {
+	for _, warning := range warnings {
+		if reason, cut := cutReasons[warning.code]; cut {
+			return reason
+		}
+		if textAsNumber.MatchString(warning.message) {
+			w.warnOnce("mysql.query compares text with a number, so the server takes 12abc for 12 and abc for 0; " +
+				"if terms are integers, set mysql.term_type to int, which rejects the others")
+		}
+	}
+	switch {
+	case len(warnings) >= w.warningRoom:
+		return "the server's list of warnings is full, so a cut value would go unseen; raise its max_error_count"
+	case digitBits:
+		return "the server's form of a BIT value is ambiguous; select it as a number, with + 0"
+	}
+	return ""
 }
 
 // reject is for reasons that the operator can remove.

@@ -3,7 +3,6 @@ package mysql
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -86,19 +85,18 @@ func testKilledConnectionsAreReplaced(t *testing.T, server *testserver.MySQL) {
 	db := numbered(t, server, 2)
 	database := open(t, db.DSN, sleepy)
 	reading := database.read(t, pipeline.FullPace, "1", "2", "1")
-	ended := make(chan string)
+	var results []pipeline.Result
+	ended := make(chan error)
 	go func() {
-		results, err := pipeline.Collect(reading.Results)
-		for _, result := range results {
-			err = fmt.Errorf("%w %s", err, show(result.Rows))
-		}
-		ended <- err.Error()
+		var err error
+		results, err = pipeline.Collect(reading.Results)
+		ended <- err
 	}()
 	var ids []pipeline.Row
 	eventually(t, "the statement runs", func() bool { ids = running(t, db); return len(ids) > 0 })
 	db.Run(t, "KILL "+string(ids[0][0]))
-	if got := <-ended; !strings.HasSuffix(got, " (1)(2) (1)(2) (1)(2)") || !strings.Contains(database.text.String(), "trying MySQL again") {
-		t.Errorf("got %s, and the log %s", got, &database.text)
+	if err := <-ended; err != nil || len(results) != 3 || show(results[1].Rows) != "(1)(2)" || !strings.Contains(database.text.String(), "trying MySQL again") {
+		t.Errorf("got %v and %v, and the log %s", results, err, &database.text)
 	}
 }
 

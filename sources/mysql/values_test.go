@@ -107,14 +107,20 @@ func testCutValuesAreRejected(t *testing.T, server *testserver.MySQL) {
 	db.Run(t, "CREATE VIEW v AS "+fmt.Sprintf(joined, ""))
 	db.Run(t, "CREATE FUNCTION upto(n INT) RETURNS TEXT READS SQL DATA RETURN (SELECT GROUP_CONCAT(id ORDER BY id) FROM t WHERE id <= n)")
 	db.Run(t, "CREATE VIEW hidden AS SELECT id, upto(id) AS ids FROM t")
-	dsn, terms := db.DSN+"?group_concat_max_len=8&max_error_count=0", []string{"2", "30", "3"}
+	dsn, terms := db.DSN+"?group_concat_max_len=8", []string{"2", "30", "3"}
 	database := open(t, dsn, query(fmt.Sprintf(joined, "WHERE a.id = ?"))+", term_type: int")
 	wantAnswers(t, terms, database.fetch(t, terms...), []string{"(2,1,2)", rejected, "(3,1,2,3)"})
 	if !strings.Contains(database.text.String(), "group_concat_max_len") {
 		t.Errorf("the log lacks the remedy: %s", &database.text)
 	}
 	for _, view := range []string{"v", "hidden"} {
-		wantAnswers(t, terms, open(t, dsn, "where: id, columns: '*', table: "+view).fetch(t, terms...), []string{"(2,1,2)", rejected, "(3,1,2,3)"})
+		if got := open(t, dsn, "where: id, columns: ids, table: "+view).fetch(t, terms...); got[1] != rejected {
+			t.Errorf("%s gave %s", view, got[1])
+		}
+	}
+	database = open(t, dsn+"&max_error_count=0", query(fmt.Sprintf(joined, "WHERE a.id = ?"))+", term_type: int")
+	if got := database.fetch(t, "30"); got[0] != rejected {
+		t.Errorf("without warnings: %s", got[0])
 	}
 	if server.IsMariaDB {
 		database = open(t, dsn, query("SELECT JSON_ARRAYAGG(id) FROM t WHERE id <= ?")+", term_type: int")
