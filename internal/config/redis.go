@@ -39,7 +39,7 @@ type RedisTLS struct {
 	ServerName string `yaml:"server_name"`
 }
 
-// A RedisShare is a part of a master's maxmemory from 0 to 1, written as a percentage.
+// A RedisShare is a part of a master's data from 0 to 1, written as a percentage.
 type RedisShare float64
 
 // UnmarshalText implements encoding.TextUnmarshaler.
@@ -47,13 +47,13 @@ func (s *RedisShare) UnmarshalText(text []byte) error {
 	number, isPercentage := strings.CutSuffix(string(text), "%")
 	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	if inRange := percent >= 0 && percent <= 100; !isPercentage || err != nil || !inRange {
-		return fmt.Errorf("%q is not a share of maxmemory; write one from 0%% to 100%%", text)
+		return fmt.Errorf("%q is not a share; write one from 0%% to 100%%", text)
 	}
 	*s = RedisShare(percent / 100)
 	return nil
 }
 
-// DisplaceShare is the part of maxmemory that a load may have evicted under an LRU or LFU policy.
+// DisplaceShare is the part of the application's data that a load may push out under an LRU or LFU policy.
 func (r Redis) DisplaceShare() float64 {
 	if r.Displace == nil {
 		return 0.1

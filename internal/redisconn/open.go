@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
+	"syscall"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
@@ -126,11 +128,13 @@ func remedy(err error) string {
 		return "check the user and password"
 	case redis.IsPermissionError(err):
 		return "give the user the ACL of docs/redis.md"
+	case os.IsTimeout(err):
+		return "it did not answer within redis.timeout"
 	case untrusted:
 		return "check redis.tls.ca and redis.tls.server_name"
 	case errors.Is(err, redis.Nil):
 		return "no Sentinel knows a master of that name"
-	case errors.Is(err, io.EOF), strings.Contains(err.Error(), "tls:"), strings.Contains(err.Error(), "connection reset"):
+	case errors.Is(err, io.EOF), strings.Contains(err.Error(), "tls:"), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
 		return "if the server wants TLS, use rediss://, and redis.tls for a client certificate"
 	}
 	return "check the address, and that the server is up"
