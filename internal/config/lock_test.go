@@ -14,10 +14,13 @@ func TestLockSection(t *testing.T) {
 		"lock: {ttl: 2s, wait: 0}":         {Backend: LockRedis, TTL: Duration(2 * time.Second)},
 		"lock: {urls: '${LOCK_URL}'}":      {Backend: LockRedis, URLs: []string{"redis://a"}, TTL: ttl, Wait: wait},
 		"lock: {backend: etcd, urls: [a]}": {Backend: LockEtcd, URLs: []string{"a"}, TTL: ttl, Wait: wait},
-		"lock: {backend: mysql}\nmysql: {dsn: a}":          {Backend: LockMySQL, URLs: []string{"a"}, TTL: ttl, Wait: wait},
-		"lock: {backend: mysql, urls: b}\nmysql: {dsn: a}": {Backend: LockMySQL, URLs: []string{"b"}, TTL: ttl, Wait: wait},
+		"lock: {backend: mysql}\nmysql: {dsn: a}":                    {Backend: LockMySQL, URLs: []string{"a"}, TTL: ttl, Wait: wait},
+		"lock: {backend: mysql, urls: b}\nmysql: {dsn: a}":           {Backend: LockMySQL, URLs: []string{"b"}, TTL: ttl, Wait: wait},
+		"lock: {backend: mysql}\nmysql: {dsn: a, tls: {ca: ca.pem}}": {Backend: LockMySQL, URLs: []string{"a"}, TLS: LockTLS{CA: "/jobs/ca.pem"}, TTL: ttl, Wait: wait},
 	})
 	read.refuses(t, map[string]string{
+		"lock: {tls: {ca: a}}":                                   "applies only to",
+		"lock: {urls: a, tls: {cert: a}}":                        "needs both",
 		"lock: {backend: consul}":                                "choose redis, redlock",
 		"lock: {ttl: 0}":                                         "lock.ttl is 0s",
 		"lock: {wait: -1s}":                                      "lock.wait",

@@ -19,31 +19,33 @@ import (
 	"preheat/pipeline"
 )
 
-// A backend is the place where a job's lock is kept. Its calls return promptly once ctx ends.
+// A backend is the place where a job's lock is kept.
 type backend interface {
 	// claim begins one owner's dealings with the lock, without reaching the server.
 	claim(token string) claim
-	// holder returns nil when the lock is free.
-	holder(ctx context.Context) (*pipeline.Holder, error)
 	// refused reports whether err is an answer that no retry will change, such as a wrong password.
 	refused(err error) bool
 	close() error
 }
 
-// A claim is used by one goroutine at a time. A lease counts from before the call that won or renewed it.
+// A claim is used by one goroutine at a time, and its calls return promptly once ctx ends.
+// A lease counts from before the call that won or renewed it.
 type claim interface {
 	// take makes one attempt, and returns errTaken if another has the lock.
 	// It succeeds if an earlier attempt, whose reply was lost, already has.
 	take(ctx context.Context) (lease time.Duration, err error)
 	// renew wraps errGone if the lock is known to be lost. Its ctx lasts as long as the lease.
 	renew(ctx context.Context) error
+	// holder returns an empty token when the lock is free.
+	holder(ctx context.Context) (token string, expiresAt time.Time, err error)
 	// release frees the lock if this claim has it, and ends the claim.
 	release(ctx context.Context) error
 }
 
 var (
-	errTaken = errors.New("the lock is taken, though nobody can be found who holds it")
-	errGone  = errors.New("the server no longer has it under this run's name")
+	errTaken    = errors.New("it can be neither taken nor traced to a holder")
+	errNoAnswer = errors.New("no answer came in time")
+	errGone     = errors.New("the server no longer has it under this run's name")
 )
 
 // A Lock is a pipeline.Lock on any back end. It may be acquired again and again, and is not re-entrant.
@@ -57,28 +59,32 @@ type Lock struct {
 // New returns the job's lock without reaching any server. The cache's client is
 // used for the redis back end without urls, and stays the caller's to close.
 func New(job string, section config.Lock, cache redis.UniversalClient, observer pipeline.Observer) (*Lock, error) {
-	backend, err := newBackend(job, section, cache)
+	backend, err := newBackend(redisconn.Key(job, "lock"), section, cache, observer.Log)
 	if err != nil {
 		return nil, err
 	}
 	return &Lock{backend: backend, kind: section.Backend, ttl: section.TTL.Std(), wait: section.Wait.Std(), log: observer.Log}, nil
 }
 
-func newBackend(job string, section config.Lock, cache redis.UniversalClient) (backend, error) {
-	name, ttl := redisconn.Key(job, "lock"), section.TTL.Std()
-	switch {
-	case section.Backend != config.LockRedis:
-		return nil, pipeline.Usagef("lock.backend is %q; choose redis", section.Backend)
-	case len(section.URLs) == 0:
-		return &redisLock{redisServer: &redisServer{client: cache}, key: name, ttl: ttl}, nil
+func newBackend(name string, section config.Lock, cache redis.UniversalClient, log *slog.Logger) (backend, error) {
+	switch section.Backend {
+	case config.LockRedlock:
+		return newRedlock(name, section, log)
+	case config.LockMySQL:
+		return newMySQLLock(name, section)
+	case config.LockEtcd:
+		return newEtcdLock(name, section)
+	case config.LockZooKeeper:
+		return newZooKeeperLock(name, section)
 	}
-	return &redisLock{redisServer: &redisServer{url: section.URLs[0]}, key: name, ttl: ttl}, nil
+	return newRedisLock(name, section, cache)
 }
 
 // Acquire implements pipeline.Lock.
 func (l *Lock) Acquire(ctx context.Context) (context.Context, func(), error) {
-	claim := l.backend.claim(newToken())
-	won, err := l.waitFor(ctx, claim)
+	token := newToken()
+	claim := l.backend.claim(token)
+	won, err := l.waitFor(ctx, claim, token)
 	if err != nil {
 		// An attempt that seemed to fail may have reached the server.
 		_ = l.release(ctx, claim)
@@ -90,21 +96,25 @@ func (l *Lock) Acquire(ctx context.Context) (context.Context, func(), error) {
 
 // Holder implements pipeline.Lock.
 func (l *Lock) Holder(ctx context.Context) (*pipeline.Holder, error) {
-	ctx, cancel := context.WithTimeout(ctx, max(attemptLimit(l.ttl), 5*time.Second))
+	ctx, cancel := context.WithTimeoutCause(ctx, requestLimit, errNoAnswer)
 	defer cancel()
-	holder, err := l.backend.holder(ctx)
+	onlooker := l.backend.claim(newToken())
+	defer func() { _ = l.release(ctx, onlooker) }()
+	token, expiresAt, err := onlooker.holder(ctx)
 	if err != nil {
 		return nil, l.unusable(err)
 	}
-	return holder, nil
+	return holderOf(token, expiresAt), nil
 }
 
 // Close ends the lock's own connections. Release the lock first.
 func (l *Lock) Close() error { return l.backend.close() }
 
-// release is brief, since a signal may be waiting on it and the lease runs out anyway.
+// releaseLimit is brief, since a signal may be waiting on it and the lease runs out anyway.
+const releaseLimit = 2 * time.Second
+
 func (l *Lock) release(ctx context.Context, claim claim) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), releaseLimit, errNoAnswer)
 	defer cancel()
 	return claim.release(ctx)
 }
@@ -113,11 +123,28 @@ func (l *Lock) unusable(cause error) error {
 	if isUsage(cause) {
 		return cause
 	}
-	return fmt.Errorf("the %s lock is out of reach: %w", l.kind, cause)
+	if errors.Is(cause, context.DeadlineExceeded) {
+		cause = errNoAnswer
+	}
+	remedy := "; check that the server is up and admits this user"
+	if strings.Contains(cause.Error(), "; check ") {
+		remedy = ""
+	}
+	return fmt.Errorf("cannot use the %s lock: %w%s", l.kind, cause, remedy)
 }
 
+func isUsage(err error) bool {
+	_, ok := errors.AsType[*pipeline.UsageError](err)
+	return ok
+}
+
+const requestLimit = 5 * time.Second
+
 // attemptLimit bounds one request, so that a dead connection leaves time to try another.
-func attemptLimit(ttl time.Duration) time.Duration { return min(ttl/3, 5*time.Second) }
+func attemptLimit(ttl time.Duration) time.Duration { return min(ttl/3, requestLimit) }
+
+// wholeSeconds rounds up, for servers that count no finer.
+func wholeSeconds(span time.Duration) int64 { return int64((span + time.Second - 1) / time.Second) }
 
 // newToken names this process, and is never the same twice.
 func newToken() string {
@@ -125,7 +152,10 @@ func newToken() string {
 	return fmt.Sprintf("%s (pid %d)#%s", host, os.Getpid(), rand.Text())
 }
 
-func ownerOf(token string) string {
+func holderOf(token string, expiresAt time.Time) *pipeline.Holder {
+	if token == "" {
+		return nil
+	}
 	owner, _, _ := strings.Cut(token, "#")
-	return owner
+	return &pipeline.Holder{Owner: owner, ExpiresAt: expiresAt}
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"preheat/pipeline"
+	"preheat/internal/config"
 )
 
 // Each script may be sent twice, after a lost reply, with the same effect.
@@ -36,15 +36,15 @@ type redisLock struct {
 	ttl time.Duration
 }
 
-func (r *redisLock) claim(token string) claim { return redisClaim{redisLock: r, token: token} }
-
-func (r *redisLock) holder(ctx context.Context) (*pipeline.Holder, error) {
-	token, expiresAt, err := r.read(ctx, r.key)
-	if err != nil || token == "" {
-		return nil, err
+func newRedisLock(key string, section config.Lock, cache redis.UniversalClient) (lock *redisLock, err error) {
+	lock = &redisLock{redisServer: &redisServer{client: cache}, key: key, ttl: section.TTL.Std()}
+	if len(section.URLs) > 0 {
+		lock.redisServer, err = newRedisServer(section.URLs[0], section.TLS)
 	}
-	return &pipeline.Holder{Owner: ownerOf(token), ExpiresAt: expiresAt}, nil
+	return lock, err
 }
+
+func (r *redisLock) claim(token string) claim { return &redisClaim{redisLock: r, token: token} }
 
 // read returns an empty token for a lock that is free.
 func (s *redisServer) read(ctx context.Context, key string) (token string, expiresAt time.Time, err error) {
@@ -67,22 +67,33 @@ func (r *redisLock) refused(err error) bool { return redisRefused(err) }
 type redisClaim struct {
 	*redisLock
 	token string
+	tried bool
 }
 
-func (c redisClaim) take(ctx context.Context) (time.Duration, error) {
+func (c *redisClaim) take(ctx context.Context) (time.Duration, error) {
+	c.tried = true
 	return c.ttl, c.ask(ctx, takeScript, errTaken)
 }
 
-func (c redisClaim) renew(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, attemptLimit(c.ttl))
+func (c *redisClaim) renew(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, attemptLimit(c.ttl), errNoAnswer)
 	defer cancel()
 	return c.ask(ctx, renewScript, fmt.Errorf("%w, as after a flush, a failover or eviction", errGone))
 }
 
-func (c redisClaim) release(ctx context.Context) error { return c.ask(ctx, releaseScript, nil) }
+func (c *redisClaim) holder(ctx context.Context) (string, time.Time, error) {
+	return c.read(ctx, c.key)
+}
+
+func (c *redisClaim) release(ctx context.Context) error {
+	if !c.tried {
+		return nil
+	}
+	return c.ask(ctx, releaseScript, nil)
+}
 
 // ask returns declined if the script answers 0.
-func (c redisClaim) ask(ctx context.Context, script *redis.Script, declined error) error {
+func (c *redisClaim) ask(ctx context.Context, script *redis.Script, declined error) error {
 	reply, err := c.run(ctx, script, c.key, c.token, c.ttl.Milliseconds())
 	if err == nil && reply.Val() == int64(0) {
 		return declined

@@ -16,9 +16,20 @@ import (
 
 // A redisServer is the cache's client, or a URL that is opened when first needed, since it may be down for now.
 type redisServer struct {
-	url    string
-	mutex  sync.Mutex
-	client redis.UniversalClient
+	settings config.Redis
+	mutex    sync.Mutex
+	client   redis.UniversalClient
+}
+
+func newRedisServer(url string, tls config.LockTLS) (*redisServer, error) {
+	server := &redisServer{settings: config.Redis{URL: url, TLS: config.RedisTLS(tls)}}
+	// With a context that has ended, opening checks the settings and dials nothing.
+	ended, end := context.WithCancel(context.Background())
+	end()
+	if _, err := server.open(ended); isUsage(err) {
+		return nil, err
+	}
+	return server, nil
 }
 
 func (s *redisServer) open(ctx context.Context) (redis.UniversalClient, error) {
@@ -27,12 +38,12 @@ func (s *redisServer) open(ctx context.Context) (redis.UniversalClient, error) {
 	if s.client != nil {
 		return s.client, nil
 	}
-	client, err := redisconn.Open(ctx, config.Redis{URL: s.url})
-	if isUsage(err) {
-		return nil, pipeline.Usagef("%s", strings.ReplaceAll(err.Error(), "redis.url", "an entry of lock.urls"))
+	client, err := redisconn.Open(ctx, s.settings)
+	if err != nil {
+		return nil, asLockSetting(err)
 	}
 	s.client = client
-	return client, err
+	return client, nil
 }
 
 // run returns as soon as ctx ends.
@@ -55,15 +66,20 @@ func (s *redisServer) run(ctx context.Context, script *redis.Script, key string,
 func (s *redisServer) close() error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.url == "" || s.client == nil {
+	if s.settings.URL == "" || s.client == nil {
 		return nil
 	}
 	return s.client.Close()
 }
 
-func isUsage(err error) bool {
-	_, ok := errors.AsType[*pipeline.UsageError](err)
-	return ok
+var lockSettings = strings.NewReplacer("redis.url", "lock.urls", "redis.tls", "lock.tls", "mysql.tls", "lock.tls", "redis.timeout", "the time limit")
+
+// asLockSetting makes an error from opening a server name the lock's settings, not the cache's or the database's.
+func asLockSetting(err error) error {
+	if isUsage(err) {
+		return pipeline.Usagef("%s", lockSettings.Replace(err.Error()))
+	}
+	return errors.New(lockSettings.Replace(err.Error()))
 }
 
 // redisRefused goes by the text, since an error from opening wraps nothing that might hold a password.

@@ -24,12 +24,12 @@ type lease struct {
 }
 
 // waitFor tries until the lock is won, is seen held after lock.wait, or has given no clear answer for too long.
-func (l *Lock) waitFor(ctx context.Context, claim claim) (lease, error) {
+func (l *Lock) waitFor(ctx context.Context, claim claim, token string) (lease, error) {
 	start := time.Now()
 	waitEnds, patienceEnds := start.Add(l.wait), start.Add(l.ttl)
 	var announced, troubled bool
 	for {
-		won, holder, err := l.attempt(ctx, claim)
+		won, holder, err := l.attempt(ctx, claim, token)
 		now := time.Now()
 		switch {
 		case ctx.Err() != nil:
@@ -57,20 +57,23 @@ func (l *Lock) waitFor(ctx context.Context, claim claim) (lease, error) {
 }
 
 // attempt returns a lease, or the holder who stands in the way, or an error.
-func (l *Lock) attempt(ctx context.Context, claim claim) (lease, *pipeline.Holder, error) {
-	ctx, cancel := context.WithTimeout(ctx, attemptLimit(l.ttl))
+func (l *Lock) attempt(ctx context.Context, claim claim, token string) (lease, *pipeline.Holder, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, attemptLimit(l.ttl), errNoAnswer)
 	defer cancel()
 	from := time.Now()
 	length, err := claim.take(ctx)
 	if !errors.Is(err, errTaken) {
 		return lease{from: from, length: length}, nil, err
 	}
-	holder, err := l.backend.holder(ctx)
-	if err == nil && holder == nil {
-		// It has just been released, or the votes of a Redlock were split.
-		err = errTaken
+	other, expiresAt, lookErr := claim.holder(ctx)
+	switch {
+	case lookErr != nil:
+		return lease{}, nil, lookErr
+	case other == "" || other == token:
+		// It has just been released, an earlier attempt has arrived late, or the votes of a Redlock were split.
+		return lease{}, nil, err
 	}
-	return lease{}, holder, err
+	return lease{}, holderOf(other, expiresAt), nil
 }
 
 // pause reports whether the span passed before ctx ended.

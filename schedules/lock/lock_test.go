@@ -1,0 +1,160 @@
+package lock_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"preheat/internal/config"
+	"preheat/internal/redisconn"
+	"preheat/internal/testserver"
+	"preheat/pipeline"
+	"preheat/schedules/lock"
+)
+
+func TestBackEnds(t *testing.T) {
+	together(t, map[string]func(*testing.T){
+		"redis":   func(t *testing.T) { s, _ := redisSite(t, config.LockRedis, 1); suite(t, s) },
+		"redlock": func(t *testing.T) { s, _ := redisSite(t, config.LockRedlock, 3); suite(t, s) },
+		"mysql":   func(t *testing.T) { testMySQL(t, testserver.StartMySQL(t)) },
+
+		"redlock_loses_two_of_five_then_three": redlockNeedsAMajority,
+		"redis_restarts_under_a_waiter":        waiterRidesOutARestart,
+	})
+}
+
+func redisSite(t *testing.T, backend config.LockBackend, count int, args ...string) (site, []*testserver.Redis) {
+	s := site{backend: backend, url: "redis://%s", job: "search"}
+	var nodes []*testserver.Redis
+	for range count {
+		node := testserver.StartRedis(t, args...)
+		nodes, s.addrs, s.servers = append(nodes, node), append(s.addrs, node.Addr), append(s.servers, node.Process)
+	}
+	s.takeAway = func(t *testing.T, name string) {
+		for _, node := range nodes {
+			err := node.Client.Del(t.Context(), name).Err()
+			if backend == config.LockRedlock { // whose holder would win an empty node back
+				err = node.Client.Set(t.Context(), name, "another", ttl/2).Err()
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		}
+	}
+	return s, nodes
+}
+
+func testMySQL(t *testing.T, server *testserver.MySQL) {
+	admin := server.NewDatabase(t)
+	s := site{backend: config.LockMySQL, url: "root:s3cret@tcp(%s)/", addrs: []string{server.Addr}, servers: []*testserver.Process{server.Process}}
+	refusedAtOnce(t, s, "check the user, the password and the database in lock.urls")
+	// The server would end an idle session long before its lease does.
+	admin.Run(t, "SET GLOBAL wait_timeout = 1")
+	s.url = "mysql://root@%s"
+	s.takeAway = func(t *testing.T, name string) {
+		var id int64
+		if err := admin.QueryRow("SELECT IS_USED_LOCK(?)", name).Scan(&id); err != nil {
+			t.Fatal(err)
+		}
+		admin.Run(t, fmt.Sprint("KILL ", id))
+	}
+	suite(t, s)
+}
+
+func redlockNeedsAMajority(t *testing.T) {
+	s, nodes := redisSite(t, config.LockRedlock, 5)
+	held, release := acquire(t, s.open(t, ttl, 0))
+	nodes[0].Kill()
+	nodes[1].Pause()
+	if err := <-acquireLater(t.Context(), s.open(t, ttl, ttl+ttl/10)); !isLocked(err) || held.Err() != nil {
+		t.Fatalf("with two down, a rival got %v and the holder %v", err, context.Cause(held))
+	}
+	release()
+	held, _ = acquire(t, s.open(t, ttl, 0))
+	nodes[2].Kill()
+	if err := <-acquireLater(t.Context(), s.open(t, ttl, 0)); err == nil || isLocked(err) || !strings.Contains(err.Error(), "only 2 of its 5 servers") {
+		t.Errorf("with three down, a rival got %v", err)
+	}
+	awaitLoss(t, held)
+}
+
+func waiterRidesOutARestart(t *testing.T) {
+	s, nodes := redisSite(t, config.LockRedis, 1)
+	held, _ := acquire(t, s.open(t, 15*time.Second, 0))
+	waiter := acquireLater(t.Context(), s.open(t, 2*time.Second, patience))
+	time.Sleep(time.Second)
+	nodes[0].Kill()
+	time.Sleep(ttl)
+	nodes[0].Restart(t)
+	if err := <-waiter; err != nil {
+		t.Errorf("after an outage longer than its ttl, the waiter got %v", err)
+	}
+	awaitLoss(t, held)
+}
+
+func lockInCache(t *testing.T, url string, wait time.Duration) *lock.Lock {
+	t.Helper()
+	cache, err := redisconn.Open(t.Context(), config.Redis{URL: url})
+	if err != nil {
+		t.Fatal(err)
+	}
+	own, err := lock.New("search", site{backend: config.LockRedis}.section(15*time.Second, wait), cache, pipeline.Silent())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := errors.Join(own.Close(), cache.Close()); err != nil {
+			t.Errorf("the lock must leave the cache's client open: %v", err)
+		}
+	})
+	return own
+}
+
+func TestLockInAFullCacheForALimitedUser(t *testing.T) {
+	server := testserver.StartRedis(t, "--maxmemory", "1")
+	err := server.Client.ACLSetUser(t.Context(), "warmer", "on", ">pass", "~preheat:search:lock",
+		"+ping", "+eval", "+evalsha", "+get", "+set", "+del", "+pexpire", "+pttl").Err()
+	if err != nil {
+		t.Fatal(err)
+	}
+	own := lockInCache(t, "redis://warmer:pass@"+server.Addr, 0)
+	_, release := acquire(t, own)
+	if left := server.Client.PTTL(t.Context(), "preheat:search:lock").Val(); left <= 0 || left > 15*time.Second || holder(t, own) == nil {
+		t.Errorf("the lock expires in %s", left)
+	}
+	release()
+	if keys := server.Client.DBSize(t.Context()).Val(); keys != 0 {
+		t.Errorf("%d keys are left", keys)
+	}
+}
+
+func TestWrongRedisPassword(t *testing.T) {
+	for backend, count := range map[config.LockBackend]int{config.LockRedis: 1, config.LockRedlock: 3} {
+		s, _ := redisSite(t, backend, count, "--requirepass", "right")
+		s.url = "redis://:s3cret@%s"
+		refusedAtOnce(t, s, "check the user and password")
+	}
+}
+
+func TestBadURLsAreRefusedWithoutTheirPassword(t *testing.T) {
+	for _, section := range []config.Lock{
+		{Backend: config.LockRedis, URLs: []string{"redis://:s3cret%zz@host"}},
+		{Backend: config.LockRedis, URLs: []string{"redis://host"}, TLS: config.LockTLS{CA: "ca.pem"}},
+		{Backend: config.LockRedlock, URLs: []string{"redis://a", "redis://b", "http://:s3cret@c"}},
+		{Backend: config.LockMySQL, URLs: []string{"app:s3cret@host"}},
+		{Backend: config.LockEtcd, URLs: []string{"redis://app:s3cret@host"}},
+		{Backend: config.LockEtcd, URLs: []string{"http://app:12/s3cret@host"}},
+		{Backend: config.LockEtcd, URLs: []string{"http://a", "https://app:s3cret@b"}},
+		{Backend: config.LockEtcd, URLs: []string{"http://a"}, TLS: config.LockTLS{CA: "ca.pem"}},
+		{Backend: config.LockZooKeeper, URLs: []string{"a:2181,b:2181"}},
+		{Backend: config.LockZooKeeper, URLs: []string{"zk://app:s3cret@a/one", "zk://b/two"}},
+	} {
+		_, err := lock.New("search", section, nil, pipeline.Silent())
+		if _, usage := errors.AsType[*pipeline.UsageError](err); !usage || !strings.Contains(err.Error(), "lock.urls") || strings.Contains(err.Error(), "s3cret") {
+			t.Errorf("%+v: got %v", section, err)
+		}
+	}
+}
