@@ -1,0 +1,347 @@
+package redis_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"preheat/internal/config"
+	"preheat/internal/redisconn"
+	"preheat/internal/testserver"
+	"preheat/pipeline"
+	"preheat/sinks/redis"
+)
+
+// A fixture is a job's cache, and an application that uses the same Redis.
+type fixture struct {
+	*redis.Cache
+	t        *testing.T
+	app      goredis.UniversalClient
+	settings config.Redis
+	options  redis.Options
+	log      *logBuffer
+	// epoch is a little while ago, when generation 0 was read.
+	epoch time.Time
+}
+
+type logBuffer struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (b *logBuffer) Write(line []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(line)
+}
+
+func (b *logBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
+}
+
+func standalone(t *testing.T, args ...string) (*fixture, *testserver.Redis) {
+	t.Helper()
+	server := testserver.StartRedis(t, args...)
+	return newFixture(t, server.URL()), server
+}
+
+func newFixture(t *testing.T, url string) *fixture {
+	t.Helper()
+	f := &fixture{
+		t: t, settings: config.Redis{URL: url}, epoch: time.Now().Add(-10 * time.Minute).Truncate(time.Millisecond),
+		options: redis.Options{Job: "job", ValueType: pipeline.StringValue},
+	}
+	f.app = f.open()
+	return f.with(func(*fixture) {})
+}
+
+func (f *fixture) open() goredis.UniversalClient {
+	f.t.Helper()
+	client, err := redisconn.Open(f.t.Context(), f.settings)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	f.t.Cleanup(func() { _ = client.Close() })
+	return client
+}
+
+// with returns another host's cache, with changed settings and a log of its own.
+func (f *fixture) with(change func(*fixture)) *fixture {
+	f.t.Helper()
+	other := *f
+	change(&other)
+	other.log = &logBuffer{}
+	other.options.Observer = pipeline.Silent()
+	other.options.Log = slog.New(slog.NewTextHandler(other.log, nil))
+	other.Cache = redis.New(other.open(), other.settings, other.options)
+	return &other
+}
+
+func (f *fixture) dry() *fixture { return f.with(func(f *fixture) { f.options.DryRun = true }) }
+
+// forEachType runs a test for strings and for hashes.
+func forEachType(t *testing.T, test func(t *testing.T, f *fixture)) {
+	t.Parallel()
+	for _, valueType := range []pipeline.ValueType{pipeline.StringValue, pipeline.HashValue} {
+		t.Run(string(valueType), func(t *testing.T) {
+			t.Parallel()
+			f, _ := standalone(t)
+			test(t, f.with(func(f *fixture) { f.options.ValueType = valueType }))
+		})
+	}
+}
+
+func (f *fixture) readAt(generation int) time.Time {
+	return f.epoch.Add(time.Duration(generation) * time.Second)
+}
+
+// value is text as the job's type holds it.
+func (f *fixture) value(text string) []byte {
+	if f.options.ValueType == pipeline.StringValue {
+		return []byte(text)
+	}
+	return pipeline.PackFields([]pipeline.Field{{Name: []byte("text"), Value: []byte(text)}, {Name: []byte("1:\x00"), Value: []byte{}}})
+}
+
+// write gives a key an hour from the time its generation was read.
+func (f *fixture) write(generation int, key, text string) pipeline.Write {
+	return pipeline.Write{Key: key, Value: f.value(text), ExpiresAt: f.readAt(generation).Add(time.Hour)}
+}
+
+func (f *fixture) noRows(generation int, key string) pipeline.Write {
+	return pipeline.Write{Key: key, NoRows: true, ExpiresAt: f.readAt(generation).Add(20 * time.Minute)}
+}
+
+func pinned(w pipeline.Write) pipeline.Write {
+	w.UnpinnedAt, w.ExpiresAt = w.ExpiresAt, w.ExpiresAt.Add(30*24*time.Hour)
+	return w
+}
+
+// many gives keys k0, k1 ... values of 200 bytes that differ from generation to generation.
+func (f *fixture) many(generation, n int) []pipeline.Write {
+	writes := make([]pipeline.Write, n)
+	for i := range writes {
+		writes[i] = f.write(generation, fmt.Sprint("k", i), fmt.Sprintf("%100d%100d", generation, i))
+		writes[i].ExpiresAt = writes[i].ExpiresAt.Add(time.Duration(i*7919%60000) * time.Millisecond)
+	}
+	return writes
+}
+
+// A trial is a whole load, which a test may alter before it is run.
+type trial struct {
+	pipeline.Load
+	f        *fixture
+	outcomes []pipeline.Outcome
+	// halfway is called between two batches, once the first half is decided.
+	halfway func()
+}
+
+func (f *fixture) trial(generation int, writes ...pipeline.Write) *trial {
+	r := &trial{f: f, outcomes: make([]pipeline.Outcome, len(writes))}
+	r.Load = pipeline.Load{Generation: f.readAt(generation), Keys: int64(len(writes)), Whole: true}
+	writes = slices.Clone(writes)
+	for i := range writes {
+		writes[i].Rank = int64(i + 1)
+		r.Bytes += pipeline.Footprint(f.options.ValueType, writes[i].Key, writes[i].Value)
+	}
+	half, decided, halfDecided := len(writes)/2, 0, make(chan struct{})
+	r.Writes = func(yield func([]pipeline.Write, error) bool) {
+		if !yield(writes[:half], nil) {
+			return
+		}
+		if r.halfway != nil {
+			select {
+			case <-halfDecided:
+			case <-time.After(time.Minute):
+				f.t.Error("the first half was not decided while the second was awaited")
+			}
+			r.halfway()
+		}
+		yield(writes[half:], nil)
+	}
+	r.Decided = func(writes []pipeline.Write, outcomes []pipeline.Outcome) {
+		for i, w := range writes {
+			if r.outcomes[w.Rank-1] != 0 || outcomes[i] == 0 {
+				f.t.Errorf("%s was decided as %d and then as %d", w.Key, r.outcomes[w.Rank-1], outcomes[i])
+			}
+			r.outcomes[w.Rank-1] = outcomes[i]
+			if decided++; decided == half {
+				close(halfDecided)
+			}
+		}
+	}
+	return r
+}
+
+func (r *trial) try(ctx context.Context) error { return r.f.Load(ctx, r.Load) }
+
+// run requires the load to succeed.
+func (r *trial) run() *trial {
+	r.f.t.Helper()
+	if err := r.try(r.f.t.Context()); err != nil {
+		r.f.t.Fatalf("%v\n%s", err, r.f.log)
+	}
+	if i := slices.Index(r.outcomes, 0); i >= 0 {
+		r.f.t.Fatalf("write %d was never decided", i)
+	}
+	return r
+}
+
+func (f *fixture) load(generation int, writes ...pipeline.Write) *trial {
+	f.t.Helper()
+	return f.trial(generation, writes...).run()
+}
+
+func (r *trial) want(outcomes ...pipeline.Outcome) {
+	r.f.t.Helper()
+	if !slices.Equal(r.outcomes, outcomes) {
+		r.f.t.Errorf("outcomes are %v, want %v", r.outcomes, outcomes)
+	}
+}
+
+type counts = map[pipeline.Outcome]int
+
+func (r *trial) counts() counts {
+	all := counts{}
+	for _, outcome := range r.outcomes {
+		all[outcome]++
+	}
+	return all
+}
+
+func (r *trial) wantCounts(want counts) {
+	r.f.t.Helper()
+	if got := r.counts(); !maps.Equal(got, want) {
+		r.f.t.Errorf("outcomes are %v, want %v\n%s", got, want, r.f.log)
+	}
+}
+
+func (f *fixture) must(err error) {
+	f.t.Helper()
+	if err != nil {
+		f.t.Fatal(err)
+	}
+}
+
+// set writes as the application would. A zero expiry means none.
+func (f *fixture) set(key, text string, expiry time.Time) {
+	f.t.Helper()
+	ctx := f.t.Context()
+	_, err := f.app.TxPipelined(ctx, func(pipe goredis.Pipeliner) error {
+		pipe.Del(ctx, key)
+		if f.options.ValueType == pipeline.StringValue {
+			pipe.Set(ctx, key, text, 0)
+		} else {
+			pipe.HSet(ctx, key, "text", text, "1:\x00", "")
+		}
+		if !expiry.IsZero() {
+			pipe.PExpireAt(ctx, key, expiry)
+		}
+		return nil
+	})
+	f.must(err)
+}
+
+// differences lists the keys that do not hold their writes' values and expiries. A nil value stands for an absent key.
+func (f *fixture) differences(writes ...pipeline.Write) (wrong []string) {
+	f.t.Helper()
+	ctx, pipe := f.t.Context(), f.app.Pipeline()
+	for _, w := range writes {
+		pipe.PTTL(ctx, w.Key)
+		if f.options.ValueType == pipeline.StringValue {
+			pipe.Get(ctx, w.Key)
+		} else {
+			pipe.HGetAll(ctx, w.Key)
+		}
+	}
+	before := time.Now().Add(-time.Millisecond)
+	replies, _ := pipe.Exec(ctx)
+	after := time.Now().Add(time.Millisecond)
+	for i, w := range writes {
+		left, err := replies[2*i].(*goredis.DurationCmd).Result()
+		f.must(err)
+		value := valueIn(replies[2*i+1])
+		right := left == -2
+		if w.Value != nil {
+			inTime := !w.ExpiresAt.Before(before.Add(left)) && !w.ExpiresAt.After(after.Add(left))
+			right = bytes.Equal(value, w.Value) && (left > 0 && inTime || left == -1 && w.ExpiresAt.IsZero())
+		}
+		if !right {
+			wrong = append(wrong, fmt.Sprintf("%s holds %q until %s, want %q until %s", w.Key,
+				bytes.Fields(value), after.Add(left).Format(time.StampMilli), bytes.Fields(w.Value), w.ExpiresAt.Format(time.StampMilli)))
+		}
+	}
+	return wrong
+}
+
+func valueIn(reply goredis.Cmder) []byte {
+	hash, isHash := reply.(*goredis.MapStringStringCmd)
+	if !isHash {
+		return []byte(reply.(*goredis.StringCmd).Val())
+	}
+	var fields []pipeline.Field
+	for name, value := range hash.Val() {
+		fields = append(fields, pipeline.Field{Name: []byte(name), Value: []byte(value)})
+	}
+	return pipeline.PackFields(fields)
+}
+
+func (f *fixture) wantHeld(writes ...pipeline.Write) {
+	f.t.Helper()
+	if wrong := f.differences(writes...); len(wrong) > 0 {
+		f.t.Errorf("%d keys are wrong:\n%s", len(wrong), strings.Join(wrong[:min(len(wrong), 5)], "\n"))
+	}
+}
+
+func absent(key string) pipeline.Write { return pipeline.Write{Key: key} }
+
+// wantLog requires text in the log, or silence if text is empty.
+func (f *fixture) wantLog(text string) {
+	f.t.Helper()
+	if log := f.log.String(); !strings.Contains(log, text) || text == "" && log != "" {
+		f.t.Errorf("want %q in the log:\n%s", text, log)
+	}
+}
+
+// keys lists the keys of a standalone server.
+func (f *fixture) keys(pattern string) []string {
+	f.t.Helper()
+	keys, err := f.app.Keys(f.t.Context(), pattern).Result()
+	f.must(err)
+	return keys
+}
+
+func (f *fixture) markDone(window int) {
+	f.t.Helper()
+	f.must(f.tryMarkDone(window))
+}
+
+func (f *fixture) tryMarkDone(window int) error {
+	marker := pipeline.Marker{Window: f.readAt(window), Host: fmt.Sprint("host", window), LoadedAt: time.Now()}
+	return f.MarkDone(f.t.Context(), marker, time.Now().Add(2*time.Hour))
+}
+
+func (f *fixture) lastLoad() *pipeline.LastLoad {
+	f.t.Helper()
+	last, err := f.LastLoad(f.t.Context())
+	f.must(err)
+	return last
+}
+
+func (f *fixture) wantLoss(loss pipeline.Loss) {
+	f.t.Helper()
+	if last := f.lastLoad(); last == nil || last.Loss != loss || (last.Evidence == "") != (loss == pipeline.Intact) {
+		f.t.Errorf("the last load is %+v, want loss %d", last, loss)
+	}
+}

@@ -1,0 +1,149 @@
+package redis
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// A segment is a list in Redis, of entries of one class. The index at its home names it and counts them.
+type segment struct {
+	class
+	home home
+	// name is empty for a segment that has been rebuilt, and is not in Redis yet.
+	name    string
+	entries int
+	// damaged means that Redis no longer has all its entries.
+	damaged bool
+	// number is the segment's place in its table.
+	number int
+}
+
+func (c *Cache) segmentKey(h home, name string) string { return c.indexKey(h) + ":" + name }
+
+// A record is what loads have written, as read at one time. Close it.
+type record struct {
+	// tables grows once if the record is rebuilt.
+	tables atomic.Pointer[[]*table]
+	homes  []home
+	// stored lists every segment that an index names, and lapsed those of them that are of no more use.
+	stored, lapsed []*segment
+	// doubtful means that values may be ours although the record does not say so; damaged that part of it is known to be gone.
+	doubtful, damaged bool
+}
+
+// claims appends what the record says about a key.
+func (r *record) claims(claims []claim, key keyHash) []claim {
+	for _, t := range *r.tables.Load() {
+		claims = t.appendClaims(claims, key)
+	}
+	return claims
+}
+
+// pins lists the entries of pinned keys.
+func (r *record) pins() (pinned []claim) {
+	for _, t := range *r.tables.Load() {
+		for slot := range t.pins {
+			pinned = append(pinned, t.claimAt(slot))
+		}
+	}
+	return pinned
+}
+
+func (r *record) close() {
+	for _, t := range *r.tables.Load() {
+		t.close()
+	}
+}
+
+// readRecord reads the entries of the wanted keys, or all if wanted is nil.
+func (c *Cache) readRecord(ctx context.Context, masters []*master, wanted map[keyHash]bool) (*record, error) {
+	r := &record{}
+	if err := c.readIndexes(ctx, masters, r); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(r.stored, func(a, b *segment) int { return cmp.Compare(b.generation, a.generation) })
+	var live []*segment
+	entries := 0
+	for _, s := range r.stored {
+		if s.until <= masters[0].now() || len(live) == maxSegments {
+			r.lapsed = append(r.lapsed, s)
+			continue
+		}
+		live, entries = append(live, s), entries+s.entries
+	}
+	if wanted != nil {
+		const claimsPerKey = 64
+		entries = min(entries, claimsPerKey*len(wanted))
+	}
+	t, err := newTable(entries)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range live {
+		if err := c.readSegment(ctx, s, t, wanted); err != nil {
+			t.close()
+			return nil, err
+		}
+		r.damaged = r.damaged || s.damaged && s.until > masters[0].now()
+	}
+	r.doubtful = r.doubtful || r.damaged
+	r.tables.Store(&[]*table{t})
+	return r, nil
+}
+
+// readIndexes starts at the masters' homes and follows the links to earlier ones, whose slots have since been moved.
+func (c *Cache) readIndexes(ctx context.Context, masters []*master, r *record) error {
+	for _, m := range masters {
+		r.homes = append(r.homes, m.home)
+	}
+	for i := 0; i < len(r.homes); i++ {
+		index := redis.NewMapStringStringCmd(ctx, "hgetall", c.indexKey(r.homes[i]))
+		if err := c.send(ctx, index); err != nil {
+			return err
+		}
+		if err := index.Err(); err != nil {
+			return refusal(err)
+		}
+		r.doubtful = r.doubtful || i < len(masters) && index.Val()["sound"] != "1"
+		for field, value := range index.Val() {
+			if number, isLink := strings.CutPrefix(field, "home:"); isLink {
+				if h, err := strconv.Atoi(number); err == nil && !slices.Contains(r.homes, home(h)) {
+					r.homes = append(r.homes, home(h))
+				}
+			} else if class, isSegment := parseSegmentName(field); isSegment {
+				entries, _ := strconv.Atoi(value)
+				r.stored = append(r.stored, &segment{class: class, home: r.homes[i], name: field, entries: max(entries, 0)})
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Cache) readSegment(ctx context.Context, s *segment, t *table, wanted map[keyHash]bool) error {
+	const blocksPerPage = 64
+	t.addSegment(s)
+	for first, unread := 0, s.entries; unread > 0; first += blocksPerPage {
+		page := redis.NewStringSliceCmd(ctx, "lrange", c.segmentKey(s.home, s.name), first, first+blocksPerPage-1)
+		if err := c.send(ctx, page); err != nil {
+			return err
+		}
+		if s.damaged = len(page.Val()) == 0; s.damaged {
+			break
+		}
+		for _, block := range page.Val() {
+			for e, rest, ok := cutEntry([]byte(block), s.kind); ok && unread > 0; e, rest, ok = cutEntry(rest, s.kind) {
+				unread--
+				if t.vacancies > 0 && (wanted == nil || wanted[e.key]) {
+					t.add(s, &e)
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package redis
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"preheat/pipeline"
+)
+
+// A rebuilding collects the values in Redis that have the very bytes and expiry that an earlier snapshot gives them.
+type rebuilding struct {
+	*loading
+	tables []*table
+	// segments are those of the last table.
+	segments map[class]*segment
+	found    int
+}
+
+// rebuildRecord adds to the record what the earlier snapshots can tell. A lane that calls it meanwhile waits.
+func (l *loading) rebuildRecord(ctx context.Context) error {
+	l.rebuildOnce.Do(func() {
+		r := &rebuilding{loading: l}
+		l.rebuildErr = r.readEarlier(ctx)
+		l.record.tables.Store(new(slices.Concat(*l.record.tables.Load(), r.tables)))
+		l.rebuilt.Store(true)
+		if l.rebuildErr == nil {
+			l.rebuildErr = r.tell(ctx)
+		}
+	})
+	return l.rebuildErr
+}
+
+func (r *rebuilding) readEarlier(ctx context.Context) error {
+	if r.Earlier == nil {
+		return nil
+	}
+	for generation, writes := range r.Earlier {
+		for batch, err := range writes {
+			if err != nil {
+				r.options.Log.Warn("an earlier snapshot cannot be read to its end", "error", err)
+				break
+			}
+			for chunk := range slices.Chunk(batch, batchKeys) {
+				if err := r.recognise(ctx, generation.UnixMicro(), chunk); err != nil {
+					return fmt.Errorf("rebuilding the record of earlier loads: %w", err)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// tell stays silent where there was nothing to lose: before the first load, and after a flush.
+func (r *rebuilding) tell(ctx context.Context) error {
+	last, err := r.newestMarker(ctx, r.attempt.masters)
+	if r.found > 0 || r.record.damaged || last != nil {
+		r.options.Log.Warn("the record of earlier loads was lost, most likely to eviction; values that the snapshots kept do not explain are left alone",
+			"recognised", r.found)
+	}
+	return err
+}
+
+func (r *rebuilding) recognise(ctx context.Context, generation int64, writes []pipeline.Write) error {
+	writes = slices.DeleteFunc(writes, func(w pipeline.Write) bool {
+		return w.Value == nil || w.ExpiresAt.UnixMilli() <= r.shards[0].now()
+	})
+	keys := make([]string, len(writes))
+	for i := range writes {
+		keys[i] = writes[i].Key
+	}
+	found, err := r.look(ctx, keys)
+	if err != nil {
+		return err
+	}
+	for i, h := range found {
+		w := &writes[i]
+		if !w.UnpinnedAt.IsZero() && h.expiry == w.UnpinnedAt.UnixMilli() {
+			w = &pipeline.Write{Key: w.Key, Value: w.Value, ExpiresAt: w.UnpinnedAt}
+		}
+		key := hashKey(w.Key)
+		if h.has(r.options.ValueType, w.Value) && h.expiry == w.ExpiresAt.UnixMilli() && owner(r.record.claims(nil, key), h) == nil {
+			if err := r.add(entryOf(generation, key, w)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// entryOf is the record's account of a write.
+func entryOf(generation int64, key keyHash, w *pipeline.Write) (class, entry) {
+	expiry := w.ExpiresAt.UnixMilli()
+	k, e := valueKind, entry{key: key, seal: sealOf(xxh3.Hash(w.Value), expiry)}
+	if !w.UnpinnedAt.IsZero() {
+		k, e.pin = pinnedKind, pin{key: w.Key, unpinnedAt: w.UnpinnedAt.UnixMilli()}
+	}
+	return classOf(generation, k, expiry), e
+}
+
+func (r *rebuilding) add(c class, e entry) error {
+	if last := len(r.tables) - 1; last < 0 || r.tables[last].vacancies == 0 || len(r.segments) == maxSegments {
+		t, err := newTable(max(int(r.Keys), r.found/2, batchKeys))
+		if err != nil {
+			return err
+		}
+		r.tables, r.segments = append(r.tables, t), map[class]*segment{}
+	}
+	t := r.tables[len(r.tables)-1]
+	if r.segments[c] == nil {
+		r.segments[c] = &segment{class: c}
+		t.addSegment(r.segments[c])
+	}
+	e.pin.key = strings.Clone(e.pin.key)
+	t.add(r.segments[c], &e)
+	r.found++
+	return nil
+}
