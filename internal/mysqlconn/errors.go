@@ -72,6 +72,8 @@ func (p *Pool) Explain(err error) error {
 		remedy = "; check the parameters in " + p.options.Setting
 	case code == 1142 || code == 1143:
 		remedy = "; grant SELECT on it to the user in " + p.options.Setting
+	case code == 1040 || code == 1203 || code == 1226:
+		remedy = "; lower mysql.connections, or raise the server's limit"
 	case code == 3159:
 		remedy = "; set mysql.tls.ca, or add tls=true to " + p.options.Setting
 	}

@@ -54,11 +54,11 @@ func testBadSettings(t *testing.T, server *testserver.MySQL) {
 func testScansAreRefused(t *testing.T, server *testserver.MySQL) {
 	db := numbered(t, server, 2*largeTable)
 	db.Run(t, `CREATE TABLE big (id INT PRIMARY KEY, word VARCHAR(9), code VARCHAR(9), pos INT, INDEX by_code (code));
-		INSERT INTO big SELECT id, id, IF(id < 100, id, 'common'), id FROM t; ANALYZE TABLE big`)
+		INSERT INTO big SELECT id, id, IF(id < 100, id, 0), id FROM t; ANALYZE TABLE big`)
 	for settings, want := range map[string]string{
 		"table: big, where: word, columns: id, order_by: pos":                                          "add an index on (word, pos)",
 		query("SELECT b.id FROM big b WHERE b.word = ? ORDER BY b.id LIMIT 5"):                         "add an index on (word, id)",
-		query("SELECT pos FROM big WHERE code LIKE CONCAT('%', ?)"):                                    "add an index that",
+		query("SELECT pos FROM big WHERE code LIKE CONCAT('%', ?)"):                                    "add an index on the columns",
 		query("SELECT pos FROM big WHERE code = ?") + ", term_type: int":                               "does not use the index by_code",
 		query("SELECT b.id FROM big a JOIN big b ON b.word = a.word WHERE a.code = ?"):                 "of `b`",
 		query("SELECT b.id FROM t JOIN big b ON b.pos = t.id WHERE t.id = ? - 1") + ", term_type: int": "of `b`",
@@ -69,7 +69,7 @@ func testScansAreRefused(t *testing.T, server *testserver.MySQL) {
 			t.Errorf("%s with allow_scan gave %q", settings, got)
 		}
 	}
-	terms := []string{"common", "5"}
+	terms := []string{"0", "5"}
 	wantAnswers(t, terms, open(t, db.DSN, "table: big, where: code, columns: pos, order_by: pos, limit: 1").fetch(t, terms...), []string{"(100)", "(5)"})
 }
 

@@ -218,29 +218,36 @@ func testRowsKeepTheirOwnOrder(t *testing.T, server *testserver.MySQL) {
 
 func testQueriesOfEveryForm(t *testing.T, server *testserver.MySQL) {
 	db := server.NewDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, term VARCHAR(9), note VARCHAR(9), `a?``@b` INT, `current_date` INT, INDEX (term))",
+		"CREATE TABLE u (code VARCHAR(9) PRIMARY KEY, label TEXT, weight INT)", "INSERT INTO u VALUES ('WHAT?', 'ask', 30), ('3', 'three', 3)",
 		"CREATE VIEW v AS SELECT term, COUNT(*) AS n FROM t GROUP BY term")
 	insertRows(t, db, 90, func(id int) []any {
 		return []any{id, fmt.Sprint(id % 23), []any{"what?", "a@b", ":term", "3", nil}[id%5], -id, id}
 	})
 	terms := append(numbers(25), `\`)
 	for sql, joins := range map[string]bool{
-		"SELECT id FROM t WHERE note <> 'what?' AND note <> 'a@b' AND note != ':term' AND term = ? ORDER BY id": true,
-		"/* why? */ select * from t where term = ? order by id desc limit 2 ; -- or?":                           true,
-		"SELECT x.*, x.id AS again FROM " + db.Name + ".t AS x # it's x\nWHERE x.term=? ORDER BY x.id;":         true,
-		"SELECT `a?``@b` FROM t x WHERE term = ? AND note IS NOT NULL AND id >= 9 ORDER BY `a?``@b`":            true,
-		"SELECT `a?``@b` AS id FROM t WHERE term = ? ORDER BY id LIMIT 2":                                       false,
-		"SELECT id FROM t WHERE term = ? ORDER BY 1 DESC LIMIT 1, 2":                                            false,
-		"SELECT DISTINCT term FROM t WHERE term = ?":                                                            false,
-		"SELECT COUNT(*), MAX(id) FROM t WHERE term = ?":                                                        false,
-		"SELECT id, 1e3 FROM t WHERE term = ? ORDER BY id":                                                      false,
-		"SELECT id FROM t WHERE term = ? OR note = ? ORDER BY id":                                               false,
-		"SELECT id FROM t WHERE term = ? AND note = ? ORDER BY id":                                              true,
-		"SELECT id FROM t WHERE term = ? /*!50000 AND id > 30 */ ORDER BY id":                                   false,
-		`SELECT id, 'it\'s?', "?" AS q, 1--1 AS two FROM t WHERE term LIKE CONCAT(?, '%') ORDER BY id LIMIT 4`:  false,
-		"SELECT n FROM v WHERE term = ?":                                                                        false,
-		"SELECT ? AS echo, ? = 'a' AS same":                                                                     false,
-		"WITH c AS (SELECT id FROM t WHERE term = ?) SELECT t.id FROM c JOIN t ON t.id = c.id + 1 ORDER BY 1":   false,
-		"(SELECT id FROM t WHERE term = ? ORDER BY id LIMIT 1) UNION ALL (SELECT 99) ORDER BY id DESC":          false,
+		"SELECT id FROM t WHERE note <> 'what?' AND note <> 'a@b' AND note != ':term' AND term = ? ORDER BY id":                true,
+		"/* why? */ select * from t where term = ? order by id desc limit 2 ; -- or?":                                          true,
+		"SELECT x.*, x.id AS again FROM " + db.Name + ".t AS x # it's x\nWHERE x.term=? ORDER BY x.id;":                        true,
+		"SELECT `a?``@b` FROM t x WHERE term = ? AND note IS NOT NULL AND id >= 9 ORDER BY `a?``@b`":                           true,
+		"SELECT `a?``@b` AS id FROM t WHERE term = ? ORDER BY id LIMIT 2":                                                      false,
+		"SELECT id FROM t WHERE term = ? ORDER BY 1 DESC LIMIT 1, 2":                                                           false,
+		"SELECT DISTINCT term FROM t WHERE term = ?":                                                                           false,
+		"SELECT COUNT(*), MAX(id) FROM t WHERE term = ?":                                                                       false,
+		"SELECT id, 1e3 FROM t WHERE term = ? ORDER BY id":                                                                     false,
+		"SELECT id FROM t WHERE term = ? OR note = ? ORDER BY id":                                                              false,
+		"SELECT id FROM t WHERE term = ? AND note = ? ORDER BY id":                                                             true,
+		"SELECT id FROM t WHERE term = ? /*!50000 AND id > 30 */ ORDER BY id":                                                  false,
+		`SELECT id, 'it\'s?', "?" AS q, 1--1 AS two FROM t WHERE term LIKE CONCAT(?, '%') ORDER BY id LIMIT 4`:                 false,
+		"SELECT a.id, b.note FROM t a JOIN t AS b ON b.id = a.`current_date` AND b.id > 5 WHERE a.term = ? ORDER BY b.id DESC": true,
+		"SELECT t.id, label FROM t LEFT JOIN u ON t.note = code WHERE term = ? ORDER BY weight, t.id LIMIT 3":                  true,
+		"SELECT * FROM u INNER JOIN t ON code = note WHERE term = ? AND weight < id ORDER BY id":                               true,
+		"SELECT t.id, u.* FROM t LEFT OUTER JOIN u ON code = note WHERE term = ? AND weight IS NULL":                           true,
+		"SELECT id, label FROM u RIGHT JOIN t ON code = note WHERE term = ? ORDER BY id":                                       false,
+		"SELECT b.id FROM t a JOIN t b ON b.note = a.note WHERE a.term = ? ORDER BY id LIMIT 2":                                false,
+		"SELECT n FROM v WHERE term = ?":                                                                                       false,
+		"SELECT ? AS echo, ? = 'a' AS same":                                                                                    false,
+		"WITH c AS (SELECT id FROM t WHERE term = ?) SELECT t.id FROM c JOIN t ON t.id = c.id + 1 ORDER BY 1":                  false,
+		"(SELECT id FROM t WHERE term = ? ORDER BY id LIMIT 1) UNION ALL (SELECT 99) ORDER BY id DESC":                         false,
 	} {
 		t.Run(sql, func(t *testing.T) {
 			dsn := db.DSN + "?collation=utf8mb4_unicode_520_ci"

@@ -22,10 +22,15 @@ type planStep struct {
 	Table, Type, PossibleKeys, Rows, Extra string
 }
 
+func (s planStep) readsMuch() bool {
+	estimate, _, _ := strings.Cut(s.Rows, " ") // MariaDB may add a filter's share
+	rows, _ := strconv.Atoi(estimate)
+	return rows >= largeTable
+}
+
 // scansMuch ignores the server's own temporary tables, whose sources have steps of their own.
 func (s planStep) scansMuch() bool {
-	rows, _ := strconv.Atoi(s.Rows)
-	return (s.Type == "ALL" || s.Type == "index") && rows >= largeTable && !strings.HasPrefix(s.Table, "<")
+	return (s.Type == "ALL" || s.Type == "index") && s.readsMuch() && !strings.HasPrefix(s.Table, "<")
 }
 
 // hopesToStopEarly marks a walk along the index of the ORDER BY. Its Rows are
@@ -67,8 +72,9 @@ func (s *statement) refuseScan(steps []planStep) error {
 	if index < 0 {
 		return nil
 	}
-	scan, remedy := steps[index], "add an index that finds a term's rows"
-	if columns := s.indexColumns(); len(columns) > 0 {
+	scan, remedy := steps[index], "add an index on the columns by which the query picks its rows"
+	// In a join, the table that is scanned need not be the one that is compared with the term.
+	if columns := s.indexColumns(); len(columns) > 0 && scan.Table == steps[0].Table {
 		remedy = fmt.Sprintf("add an index on (%s)", strings.Join(columns, ", "))
 	}
 	if scan.PossibleKeys != "" {
@@ -91,7 +97,7 @@ func (s *statement) indexColumns() []string {
 			add(s.tokens[i-2].name())
 		}
 	}
-	if plain := s.asLookup(); plain != nil {
+	if plain := s.asLookup(); plain != nil && len(plain.tables) == 1 {
 		for _, ordered := range plain.order {
 			add(ordered.name)
 		}

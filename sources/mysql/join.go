@@ -45,7 +45,8 @@ func (w *worker) join(ctx context.Context, terms []*pipeline.Result) (open []*pi
 		read = len(rows)
 		return groupRows(found, rows, width, listed)
 	})
-	if errors.Is(err, errTooLarge) || err == nil && read == most {
+	// The statements will show whether a refusal is only the join's, such as a time limit that is meant for one term.
+	if errors.Is(err, errTooLarge) || errors.Is(err, errColumnsChanged) || refusedForGood(err) || err == nil && read == most {
 		w.store = rowStore{}
 		return terms, nil
 	}

@@ -9,6 +9,8 @@ import (
 	"preheat/internal/mysqlconn"
 )
 
+const listAlias = "preheat_terms"
+
 // A join answers a lookup for a list of terms in one statement. The server says which
 // term each row belongs to. It neither sorts nor limits by term, so it can stop at any row.
 type join struct {
@@ -19,7 +21,7 @@ type join struct {
 	limit      int
 }
 
-// planJoin returns nil unless a join gives the statement's own rows, through an index or from a small table.
+// planJoin returns nil unless a join gives the statement's own rows, through indexes or from small tables.
 func (c *connection) planJoin(ctx context.Context, query *statement) (*join, error) {
 	plain := query.asLookup()
 	if plain == nil {
@@ -35,22 +37,39 @@ func (c *connection) planJoin(ctx context.Context, query *statement) (*join, err
 func refusedForGood(err error) bool { return mysqlconn.Code(err) != 0 && !mysqlconn.Passing(err) }
 
 func (c *connection) tryJoin(ctx context.Context, query *statement, plain *lookup) (*join, error) {
-	if stored, err := c.isStoredTable(ctx, plain.table); err != nil || !stored {
-		return nil, err
+	tables := scope{}
+	for _, table := range plain.tables {
+		stored, err := c.isStoredTable(ctx, table.name)
+		if err != nil || !stored {
+			return nil, err
+		}
+		if tables[table.alias], err = c.columnsOf(ctx, table.name); err != nil {
+			return nil, err
+		}
 	}
-	columns, err := c.columnsOf(ctx, plain.table)
-	if err != nil {
-		return nil, err
-	}
-	planned := newJoin(query.parameters, plain, columns)
-	if planned == nil {
+	planned := newJoin(query.parameters, plain, tables)
+	if planned == nil || len(tables) != len(plain.tables) {
 		return nil, nil
 	}
 	steps, err := selectAll[planStep](ctx, c, explain+planned.head+"'[]'"+planned.tail)
-	if err != nil || len(steps) != 2 || steps[1].scansMuch() {
+	if err != nil || len(steps) == 0 || steps[0].Table != listAlias || slices.ContainsFunc(steps, planStep.readsMuch) {
 		return nil, err
 	}
 	return planned, nil
+}
+
+// A scope has the columns of a statement's tables, by alias.
+type scope map[string]tableColumns
+
+// find reports false unless exactly one table has the column.
+func (s scope) find(use columnUse) (found tableColumn, unique bool) {
+	matches := 0
+	for alias, columns := range s {
+		if column, has := columns.find(use.name); has && (use.alias == "" || use.alias == alias) {
+			found, matches = column, matches+1
+		}
+	}
+	return found, matches == 1
 }
 
 // isStoredTable rules out views, and engines that give conditions a meaning of their own.
@@ -67,15 +86,15 @@ func (c *connection) isStoredTable(ctx context.Context, table tableName) (bool, 
 	return count > 0, err
 }
 
-func newJoin(parameters []parameter, plain *lookup, columns tableColumns) *join {
+func newJoin(parameters []parameter, plain *lookup, tables scope) *join {
 	// A word that is no column is a keyword, such as CURRENT_DATE.
-	if slices.ContainsFunc(plain.named, func(name string) bool { _, found := columns.find(name); return !found }) {
+	if slices.ContainsFunc(plain.named, func(use columnUse) bool { _, unique := tables.find(use); return !unique }) {
 		return nil
 	}
 	planned := &join{limit: plain.limit}
 	selected, declarations := []string{plain.selected, "preheat_place"}, []string{"preheat_place FOR ORDINALITY"}
-	for i, name := range plain.keys {
-		column, _ := columns.find(name)
+	for i, use := range plain.keys {
+		column, _ := tables.find(use)
 		key, exact := newJoinKey(column, parameters[i])
 		if !exact {
 			return nil
@@ -83,16 +102,16 @@ func newJoin(parameters []parameter, plain *lookup, columns tableColumns) *join 
 		planned.keys = append(planned.keys, key)
 		declarations = append(declarations, fmt.Sprintf("%s %s PATH '$[%d]' ERROR ON EMPTY ERROR ON ERROR", listColumn(i), key.declaration, i))
 	}
-	// With the keys that follow one of text left out, more rows tie, and ties go to the statement.
+	// Leaving out the rest of an order only makes more rows tie, and ties go to the statement.
 	for _, ordered := range plain.order {
-		column, _ := columns.find(ordered.name)
-		key, exact := newSortKey(column, ordered.descending)
+		column, _ := tables.find(ordered.columnUse)
+		key, exact := newSortKey(column, ordered)
 		if !exact {
 			break
 		}
 		planned.order, selected = append(planned.order, key), append(selected, key.expression)
 	}
 	planned.head = fmt.Sprintf("SELECT %s FROM JSON_TABLE(", strings.Join(selected, ", "))
-	planned.tail = fmt.Sprintf(", '$[*]' COLUMNS (%s)) AS preheat_terms STRAIGHT_JOIN %s WHERE %s", strings.Join(declarations, ", "), plain.from, plain.where)
+	planned.tail = fmt.Sprintf(", '$[*]' COLUMNS (%s)) AS %s STRAIGHT_JOIN %s WHERE %s", strings.Join(declarations, ", "), listAlias, plain.from, plain.where)
 	return planned
 }

@@ -7,40 +7,66 @@ import (
 	"strings"
 )
 
-// A lookup is a statement so plain that a term's rows are just those of one table that pass its conditions:
+// A lookup is a statement so plain that a term's rows are just the stored rows that pass its conditions:
 //
-//	SELECT columns FROM table WHERE column = ? [AND ...] [ORDER BY columns] [LIMIT n]
+//	SELECT columns FROM table [[LEFT] JOIN table ON ...] WHERE column = ? [AND ...] [ORDER BY columns] [LIMIT n]
 //
-// Further conditions compare a column with a parameter, a constant or NULL.
+// Other conditions compare a column with a column, a constant or NULL.
 type lookup struct {
-	table tableName
 	// selected, from and where are the statement's clauses, in which parameter i is listColumn(i).
 	selected, from, where string
-	// named lists the columns in selected.
-	named []string
+	tables                []tableUse
+	// named lists every column that the statement mentions.
+	named []columnUse
 	// keys has the column that each parameter must equal.
-	keys  []string
+	keys  []columnUse
 	order []orderedColumn
 	// limit is 0 for all rows.
 	limit int
 }
 
+type tableUse struct {
+	name  tableName
+	alias string
+}
+
+// A columnUse is [alias.]name.
+type columnUse struct{ alias, name string }
+
+func (c columnUse) quoted() string {
+	if c.alias == "" {
+		return quoteName(c.name)
+	}
+	return quoteName(c.alias) + "." + quoteName(c.name)
+}
+
 type orderedColumn struct {
-	name       string
+	columnUse
 	descending bool
 }
 
-// The grammar of a lookup is a pattern over one letter for each token.
+// The grammar of a lookup is a pattern over one letter for each token: n is a name, 9 a number,
+// t another constant, and ~ has no place in it. Other kinds of join must not pass for an alias.
 var (
 	keywordLetters = map[string]byte{
 		"SELECT": 'S', "FROM": 'F', "WHERE": 'W', "AND": 'A', "ORDER": 'O', "BY": 'B', "LIMIT": 'L',
 		"AS": 'a', "ASC": 'd', "DESC": 'd', "IS": 'I', "NOT": 'N', "NULL": 'U', "TRUE": 't', "FALSE": 't',
+		"JOIN": 'J', "ON": 'X', "INNER": 'i', "LEFT": 'l', "OUTER": 'o', "RIGHT": '~', "CROSS": '~', "NATURAL": '~',
 	}
-	lookupGrammar = regexp.MustCompile(strings.NewReplacer(
-		"item", `(?:\*|n\.\*|n(?:\.n)?(?:an)?)`,
-		"condition", `n(?:\.n)?(?:=\?|(?:=|<>|!=|[<>]=?)(?:-?9|t)|IN?U)`,
-		"key", `n(?:\.n)?d?`,
-	).Replace(`^S(item(?:,item)*)F(n(?:\.n)?(?:a?n)?)W(condition(?:Acondition)*)(?:OB(key(?:,key)*))?(?:L(9))?$`))
+	lookupGrammar = regexp.MustCompile(`^S(` + itemPattern + `(?:,` + itemPattern + `)*)` +
+		`F(` + tablePattern + `(?:(?:i|lo?)?J` + tablePattern + `X` + testPattern + `(?:A` + testPattern + `)*)*)` +
+		`W(` + conditionPattern + `(?:A` + conditionPattern + `)*)` +
+		`(?:OB(` + namePattern + `d?(?:,` + namePattern + `d?)*))?(?:L(9))?$`)
+	nameGrammar  = regexp.MustCompile(`a?` + namePattern + `(?:\.\*)?`)
+	tableGrammar = regexp.MustCompile(`(?:^|J)(` + tablePattern + `)`)
+)
+
+const (
+	namePattern      = `n(?:\.n)?`
+	itemPattern      = `(?:\*|n\.\*|` + namePattern + `(?:an)?)`
+	tablePattern     = namePattern + `(?:a?n)?`
+	testPattern      = namePattern + `(?:(?:=|<>|!=|[<>]=?)(?:-?9|t|` + namePattern + `)|IN?U)`
+	conditionPattern = `(?:` + namePattern + `=\?|` + testPattern + `)`
 )
 
 func letterOf(t token) byte {
@@ -59,39 +85,41 @@ func letterOf(t token) byte {
 	return '~'
 }
 
-// asLookup returns nil for a statement that is anything more than a lookup.
-func (s *statement) asLookup() *lookup {
-	letters := make([]byte, len(s.tokens))
-	for i, next := range s.tokens {
+func lettersOf(tokens []token) []byte {
+	letters := make([]byte, len(tokens))
+	for i, next := range tokens {
 		letters[i] = letterOf(next)
 	}
-	bounds := lookupGrammar.FindSubmatchIndex(letters)
+	return letters
+}
+
+// asLookup returns nil for a statement that is anything more than a lookup.
+func (s *statement) asLookup() *lookup {
+	bounds := lookupGrammar.FindSubmatchIndex(lettersOf(s.tokens))
 	if bounds == nil {
 		return nil
 	}
 	clause := func(group int) []token { return s.tokens[max(bounds[2*group], 0):max(bounds[2*group+1], 0)] }
 	selected, from, where, order, limit := clause(1), clause(2), clause(3), clause(4), clause(5)
 
-	found := &lookup{table: tableName{from[0].name()}}
-	if len(from) > 1 && from[1].is(".") {
-		found.table = append(found.table, from[2].name())
-	}
-	found.from = rewrite(s.sql, from, func(i int) string { return from[i].text })
+	found := &lookup{from: rewrite(s.sql, from, func(i int) string { return from[i].text })}
+	everything := found.readTables(from)
 	found.selected = rewrite(s.sql, selected, func(i int) string {
 		if selected[i].is("*") && (i == 0 || selected[i-1].is(",")) {
-			return from[len(from)-1].text + ".*"
+			return everything
 		}
 		return selected[i].text
 	})
+	found.readColumns(selected)
+	whereColumns := found.readColumns(where)
 	found.where = rewrite(s.sql, where, func(i int) string {
 		if where[i].kind != placeholder {
 			return where[i].text
 		}
-		found.keys = append(found.keys, where[i-2].name())
+		found.keys = append(found.keys, whereColumns[i-2])
 		return listColumn(len(found.keys) - 1)
 	})
-	aliases := found.readNames(selected)
-	if !found.readOrder(order, aliases) {
+	if !found.readOrder(order, selected) {
 		return nil
 	}
 	if len(limit) > 0 {
@@ -104,32 +132,58 @@ func (s *statement) asLookup() *lookup {
 	return found
 }
 
-// isColumnAt reports whether the token at i is a name, and not one that qualifies the next.
-func isColumnAt(tokens []token, i int) bool {
-	return letterOf(tokens[i]) == 'n' && (i+1 == len(tokens) || !tokens[i+1].is("."))
+// readTables takes in the FROM clause, and returns what a * stands for.
+func (l *lookup) readTables(from []token) string {
+	var stars []string
+	end := 0
+	for _, bounds := range tableGrammar.FindAllSubmatchIndex(lettersOf(from), -1) {
+		l.readColumns(from[end:bounds[0]])
+		end = bounds[3]
+		use := from[bounds[2]:end]
+		table := tableUse{name: tableName{use[0].name()}, alias: use[len(use)-1].name()}
+		if len(use) > 1 && use[1].is(".") {
+			table.name = append(table.name, use[2].name())
+		}
+		l.tables, stars = append(l.tables, table), append(stars, quoteName(table.alias)+".*")
+	}
+	l.readColumns(from[end:])
+	return strings.Join(stars, ", ")
 }
 
-func (l *lookup) readNames(selected []token) (aliases []string) {
+// readColumns notes the columns in a clause, and returns them by the index of their last token.
+func (l *lookup) readColumns(clause []token) map[int]columnUse {
+	columns := map[int]columnUse{}
+	for _, bounds := range nameGrammar.FindAllIndex(lettersOf(clause), -1) {
+		first, last := bounds[0], bounds[1]-1
+		if clause[first].is("AS") || clause[last].is("*") {
+			continue
+		}
+		column := columnUse{name: clause[last].name()}
+		if first < last {
+			column.alias = clause[first].name()
+		}
+		columns[last], l.named = column, append(l.named, column)
+	}
+	return columns
+}
+
+// readOrder reports false for an order by a name given with AS, which hides the table's column of that name.
+func (l *lookup) readOrder(order, selected []token) bool {
+	var renamed []string
 	for i, next := range selected {
-		if i > 0 && selected[i-1].is("AS") {
-			aliases = append(aliases, next.name())
-		} else if isColumnAt(selected, i) {
-			l.named = append(l.named, next.name())
+		if next.is("AS") {
+			renamed = append(renamed, strings.ToLower(selected[i+1].name()))
 		}
 	}
-	return aliases
-}
-
-// readOrder reports false for an order by an alias, which hides the table's column of that name.
-func (l *lookup) readOrder(order []token, aliases []string) bool {
+	columns := l.readColumns(order)
 	for i, next := range order {
-		if next.is("DESC") {
-			l.order[len(l.order)-1].descending = true
-		} else if isColumnAt(order, i) {
-			if slices.ContainsFunc(aliases, func(alias string) bool { return strings.EqualFold(alias, next.name()) }) {
+		if column, found := columns[i]; found {
+			if column.alias == "" && slices.Contains(renamed, strings.ToLower(column.name)) {
 				return false
 			}
-			l.order = append(l.order, orderedColumn{name: next.name()})
+			l.order = append(l.order, orderedColumn{columnUse: column})
+		} else if next.is("DESC") {
+			l.order[len(l.order)-1].descending = true
 		}
 	}
 	return true

@@ -18,8 +18,8 @@ type sortKey struct {
 }
 
 // newSortKey reports false for a column that only the server can order, such as text.
-func newSortKey(column tableColumn, descending bool) (sortKey, bool) {
-	key := sortKey{expression: quoteName(column.Field), compare: compareDigits, descending: descending}
+func newSortKey(column tableColumn, use orderedColumn) (sortKey, bool) {
+	key := sortKey{expression: use.quoted(), compare: compareDigits, descending: use.descending}
 	switch name, _ := column.baseType(); name {
 	case "decimal", "date", "datetime", "year":
 	case "timestamp":

@@ -37,12 +37,18 @@ func testFailedQueryIsAnError(t *testing.T, server *testserver.MySQL) {
 // sleepy is a query that takes as many seconds as the term is over 1.
 const sleepy = `query: "SELECT id FROM t WHERE id <= 2 AND SLEEP(? - 1) = 0", term_type: int`
 
-// running lists the connections to db that are in such a query.
-func running(t *testing.T, db *testserver.Database) []pipeline.Row {
+// running lists the ids of the connections to db whose state or statement starts with prefix.
+func running(t *testing.T, db *testserver.Database, prefix string) (ids []string) {
 	t.Helper()
-	ids, err := rowsOf(db.Query("SELECT ID FROM information_schema.PROCESSLIST WHERE DB = ? AND STATE = 'User sleep'", db.Name))
+	processes, err := rowsOf(db.Query("SHOW PROCESSLIST"))
 	if err != nil {
 		t.Fatal(err)
+	}
+	const id, schema, state, statement = 0, 3, 6, 7
+	for _, process := range processes {
+		if string(process[schema]) == db.Name && (strings.HasPrefix(string(process[state]), prefix) || strings.HasPrefix(string(process[statement]), prefix)) {
+			ids = append(ids, string(process[id]))
+		}
 	}
 	return ids
 }
@@ -50,7 +56,7 @@ func running(t *testing.T, db *testserver.Database) []pipeline.Row {
 func testTimeLimit(t *testing.T, server *testserver.MySQL) {
 	db := numbered(t, server, 2)
 	_, err := open(t, db.DSN+"?readTimeout=1m", sleepy+", timeout: 1s").tryFetch(t, "1", "600")
-	if err == nil || !strings.Contains(err.Error(), "mysql.timeout") || len(running(t, db)) > 0 {
+	if err == nil || !strings.Contains(err.Error(), "mysql.timeout") || len(running(t, db, "User sleep")) > 0 {
 		t.Errorf("got %v", err)
 	}
 }
@@ -59,10 +65,7 @@ func testCancelKillsTheStatement(t *testing.T, server *testserver.MySQL) {
 	db := numbered(t, server, 2)
 	// Unlike SLEEP, this does not notice that its client has gone.
 	database := open(t, db.DSN, query("SELECT BENCHMARK((? - 1) * 1000000000, SHA2(id, 256)) FROM t")+", term_type: int, timeout: 10m")
-	busy := func() bool {
-		ids, err := rowsOf(db.Query("SELECT ID FROM information_schema.PROCESSLIST WHERE DB = ? AND INFO LIKE 'SELECT BENCHMARK%'", db.Name))
-		return err != nil || len(ids) > 0
-	}
+	busy := func() bool { return len(running(t, db, "SELECT BENCHMARK")) > 0 }
 	ctx, cancel := context.WithCancelCause(t.Context())
 	reading, err := database.Read(ctx, database.shape, streamOf([]string{"600", "600"}), pipeline.FullPace)
 	if err != nil {
@@ -92,9 +95,9 @@ func testKilledConnectionsAreReplaced(t *testing.T, server *testserver.MySQL) {
 		results, err = pipeline.Collect(reading.Results)
 		ended <- err
 	}()
-	var ids []pipeline.Row
-	eventually(t, "the statement runs", func() bool { ids = running(t, db); return len(ids) > 0 })
-	db.Run(t, "KILL "+string(ids[0][0]))
+	var ids []string
+	eventually(t, "the statement runs", func() bool { ids = running(t, db, "User sleep"); return len(ids) > 0 })
+	db.Run(t, "KILL "+ids[0])
 	if err := <-ended; err != nil || len(results) != 3 || show(results[1].Rows) != "(1)(2)" || !strings.Contains(database.text.String(), "trying MySQL again") {
 		t.Errorf("got %v and %v, and the log %s", results, err, &database.text)
 	}

@@ -108,29 +108,23 @@ func bitsValue(raw []byte) (value uint64) {
 // appendFloat restores the text that the server sent, which the driver has parsed.
 func appendFloat(dst []byte, value float64, bitSize, decimals int) []byte {
 	if decimals >= 0 {
-		if text := strconv.AppendFloat(dst, value, 'f', -1, 64); decimalsIn(text[len(dst):]) <= decimals {
-			return padDecimals(text, decimalsIn(text[len(dst):]), decimals)
-		}
-		return strconv.AppendFloat(dst, value, 'f', decimals, 64)
+		return appendFixed(dst, value, decimals)
 	}
-	size := math.Abs(value)
+	smallest, largest := 1e-15, 1e15
 	if bitSize == 32 {
-		size, _ = strconv.ParseFloat(strconv.FormatFloat(size, 'e', -1, 32), 64)
+		smallest, largest = float64(float32(smallest)), float64(float32(largest))
 	}
-	if size == 0 || size >= 1e-15 && (size < 1e15 || size != math.Trunc(size)) {
+	if size := math.Abs(value); size == 0 || size >= smallest && (size < largest || size != math.Trunc(size)) {
 		return strconv.AppendFloat(dst, value, 'f', -1, bitSize)
 	}
 	return append(dst, strings.Replace(strconv.FormatFloat(value, 'e', -1, bitSize), "e+", "e", 1)...)
 }
 
-func decimalsIn(number []byte) int {
-	_, fraction, _ := bytes.Cut(number, []byte{'.'})
-	return len(fraction)
-}
-
-func padDecimals(number []byte, has, wants int) []byte {
-	if has == 0 && wants > 0 {
-		number = append(number, '.')
+// appendFixed pads with zeros where the digits of a double run out, as the server does.
+func appendFixed(dst []byte, value float64, decimals int) []byte {
+	whole, fraction, _ := strings.Cut(strconv.FormatFloat(value, 'f', -1, 64), ".")
+	if len(fraction) > decimals {
+		return strconv.AppendFloat(dst, value, 'f', decimals, 64)
 	}
-	return append(number, strings.Repeat("0", wants-has)...)
+	return append(dst, strings.TrimSuffix(whole+"."+fraction+strings.Repeat("0", decimals-len(fraction)), ".")...)
 }

@@ -61,10 +61,13 @@ func testEveryColumnType(t *testing.T, server *testserver.MySQL) {
 		declarations, literals, cells = declarations+", "+name+" "+c.declaration, literals+", "+c.literal, cells+","+c.want
 		columns = append(columns, pipeline.Column{Name: name, Kind: c.kind})
 	}
-	db := server.NewDatabase(t, "CREATE TABLE t ("+declarations+")", "INSERT IGNORE INTO t VALUES ("+literals+")", "INSERT INTO t (id) VALUES (2)")
+	db := server.NewDatabase(t, "CREATE TABLE t ("+declarations+")", "INSERT IGNORE INTO t VALUES ("+literals+")", "INSERT INTO t (id) VALUES (2)",
+		"CREATE TABLE twins (id INT, name CHAR(1), INDEX (id))", "INSERT INTO twins VALUES (1, 'a'), (1, 'b'), (2, 'a'), (2, 'b')")
 	want := []string{"(" + cells + ")", "(2" + strings.Repeat(",NULL", len(golden)) + ")"}
 	const meddling = "?parseTime=true&charset=gbk&interpolateParams=false&columnsWithAlias=true&tinyInt1IsBool=true&multiStatements=false&maxAllowedPacket=9"
-	for _, settings := range []string{"table: t, where: id, columns: '*'", query("SELECT * FROM t WHERE id + 0 = ?") + ", term_type: int"} {
+	for _, settings := range []string{"table: t, where: id, columns: '*'", query("SELECT * FROM t WHERE id + 0 = ?") + ", term_type: int",
+		// With ties, this goes to the statement and through a temporary table.
+		query("SELECT t.* FROM t JOIN twins ON twins.id = t.id JOIN twins o ON o.id = t.id WHERE twins.id = ? ORDER BY o.name, t.c18 LIMIT 1") + ", term_type: int"} {
 		database := open(t, db.DSN+meddling, settings)
 		if got := database.read(t, pipeline.FullPace).Columns; !slices.Equal(got, columns) {
 			t.Errorf("%s: got columns %v, want %v", settings, got, columns)

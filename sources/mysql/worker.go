@@ -85,10 +85,6 @@ func (w *worker) round(ctx context.Context, terms []pipeline.Count, guard bool) 
 func (w *worker) settle(ctx context.Context, open []*pipeline.Result) ([]*pipeline.Result, error) {
 	if w.plan.join != nil && len(open) > 1 && w.pacer.joinIsDue(len(open)) {
 		left, err := w.join(ctx, open)
-		if refusedForGood(err) {
-			// The statements will show whether it is the join's fault, such as a time limit that is meant for one term.
-			left, err = open, nil
-		}
 		if err != nil {
 			return nil, err
 		}
