@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -46,9 +47,6 @@ func (d *Database) check(ctx context.Context, shape pipeline.Shape) (*plan, erro
 			return nil, err
 		}
 	}
-	if err := d.describe(ctx, conn, checked); err != nil {
-		return nil, d.blameSetting(query.setting, err)
-	}
 	if checked.join, err = conn.planJoin(ctx, query); err != nil {
 		return nil, err
 	}
@@ -56,8 +54,10 @@ func (d *Database) check(ctx context.Context, shape pipeline.Shape) (*plan, erro
 	if err := d.pool.ORM(ctx, conn.Conn).Raw("SELECT UTC_TIMESTAMP(3)").Scan(&now).Error; err != nil {
 		return nil, err
 	}
-	checked.readAt, err = time.Parse(time.DateTime, now)
-	return checked, err
+	if checked.readAt, err = time.Parse(time.DateTime, now); err != nil {
+		return nil, err
+	}
+	return checked, d.blameSetting(query.setting, checked.describe(ctx, conn))
 }
 
 func (d *Database) statement(ctx context.Context, conn *connection, shape pipeline.Shape) (*statement, error) {
@@ -113,23 +113,24 @@ func (d *Database) guard(ctx context.Context, conn *connection, checked *plan) e
 	return checked.statement.refuseScan(steps)
 }
 
-// describe runs the statement once, for its columns.
-func (d *Database) describe(ctx context.Context, conn *connection, checked *plan) error {
-	query := checked.statement
+// describe runs the statement once, for its columns. It may drop the connection.
+func (p *plan) describe(ctx context.Context, conn *connection) error {
+	query := p.statement
 	err := query.withSample(func(parts []string) error {
 		var request script
 		request.execute(termStatement, query.parameters, parts, conn.Collation)
 		return conn.roundTrip(ctx, request.String(), func(reply *reply) (err error) {
-			checked.columns = reply.columns()
-			_, err = reply.rows(&rowStore{}, maxTermRowBytes)
+			p.columns = reply.columns()
+			_, err = reply.rows(&rowStore{}, maxRoundBytes)
 			return err
 		})
 	})
-	if err != nil {
+	// The made-up term may be a real one, whose size says nothing about the others.
+	if err != nil && !errors.Is(err, errTooLarge) && (p.columns == nil || cutReasons[mysqlconn.Code(err)] == "") {
 		return err
 	}
-	for i, column := range checked.columns {
-		if slices.ContainsFunc(checked.columns[:i], func(earlier pipeline.Column) bool { return earlier.Name == column.Name }) {
+	for i, column := range p.columns {
+		if slices.ContainsFunc(p.columns[:i], func(earlier pipeline.Column) bool { return earlier.Name == column.Name }) {
 			return pipeline.Usagef("%s gives two columns named %q; leave one out, or rename it with AS in a query", query.setting, column.Name)
 		}
 	}

@@ -137,6 +137,27 @@ func TestStrictServerThatStallsAndStops(t *testing.T) {
 	}
 }
 
+func TestJoinSparesStatementsAndReadsFewRows(t *testing.T) {
+	t.Parallel()
+	db := numbered(t, testserver.StartMySQL(t), 20_000)
+	db.Run(t, "ALTER TABLE t ADD term INT; UPDATE t SET term = LEAST(id DIV 3, 1000); CREATE INDEX i ON t (term, id); ANALYZE TABLE t")
+	counter := func(name string) (value int) {
+		if err := db.QueryRow("SHOW GLOBAL STATUS LIKE '"+name+"'").Scan(&name, &value); err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+	database := open(t, db.DSN, "table: t, where: term, columns: id, order_by: id DESC, limit: 2")
+	before := counter("Com_execute_sql")
+	if got := database.fetch(t, numbers(999)...); got[998] != "(2999)(2998)" || counter("Com_execute_sql")-before > 50 {
+		t.Errorf("got %s with %d statements", got[998], counter("Com_execute_sql")-before)
+	}
+	before = counter("Handler_read_next")
+	if got := database.fetch(t, "1", "1000"); got[1] != "(20000)(19999)" || counter("Handler_read_next")-before > 500 {
+		t.Errorf("got %s by reading %d rows", got[1], counter("Handler_read_next")-before)
+	}
+}
+
 func TestRestoreUsesOneConnectionAtItsRate(t *testing.T) {
 	t.Parallel()
 	db := numbered(t, testserver.SharedMySQL(t), 1)

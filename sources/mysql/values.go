@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"database/sql/driver"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -95,7 +96,7 @@ func (s *rowStore) addValue(value driver.Value, format field) []byte {
 		}
 	}
 	s.text = text[len(text):]
-	return text[:len(text):len(text)]
+	return slices.Clip(text)
 }
 
 func bitsValue(raw []byte) (value uint64) {

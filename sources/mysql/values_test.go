@@ -157,7 +157,9 @@ func testLargeValues(t *testing.T, server *testserver.MySQL) {
 			t.Errorf("%s: the results end before %d", settings, next)
 		}
 	}
-	terms := []string{"0", "200", "0", strings.Repeat("0", maxTermBytes+1)}
-	database := open(t, db.DSN, query("SELECT REPEAT('x', IF(id > 1, 500000, 1)) FROM t WHERE id <= 1 + ?"))
-	wantAnswers(t, terms, database.fetch(t, terms...), []string{"(x)", rejected, "(x)", rejected})
+	terms := []string{"0", "1", "0"}
+	database := open(t, db.DSN, query("SELECT REPEAT('x', IF(id > 1, 500000, 1)) FROM t WHERE id <= 1 + 200 * ?")+", term_type: int")
+	wantAnswers(t, terms, database.fetch(t, terms...), []string{"(x)", rejected, "(x)"})
+	terms = []string{"x", strings.Repeat("x", maxTermBytes+1), "\xff"}
+	wantAnswers(t, terms, open(t, db.DSN, query("SELECT ?")).fetch(t, terms...), []string{"(x)", rejected, rejected})
 }
