@@ -2,7 +2,7 @@ package forecast
 
 import "time"
 
-// A Day is the traffic of one day in UTC.
+// A Day is the traffic of one day.
 type Day struct {
 	Day      string `json:"day"`
 	Requests int64  `json:"requests"`
@@ -12,15 +12,18 @@ type Day struct {
 }
 
 // days needs the requests in the order of their times. Days without a request are left out.
-func (r requests) days(terms int) []Day {
-	const length = 24 * time.Hour
+func (r requests) days(terms int, zone *time.Location) []Day {
 	var days []Day
-	var end int64
+	var checkAt int64
 	lastSeen := make([]int32, terms) // as a count of days, so that 0 is never
 	for line, at := range r.times {
-		if days == nil || at >= end {
-			start := r.timeOf(line).Truncate(length)
-			days, end = append(days, Day{Day: start.Format(time.DateOnly)}), start.Add(length).UnixMilli()
+		if days == nil || at >= checkAt {
+			now := r.timeOf(line)
+			if date := now.In(zone).Format(time.DateOnly); days == nil || date > days[len(days)-1].Day {
+				days = append(days, Day{Day: date})
+			}
+			// In any zone, a day begins on a whole minute.
+			checkAt = now.Truncate(time.Minute).Add(time.Minute).UnixMilli()
 		}
 		day, today, id := &days[len(days)-1], int32(len(days)), r.terms[line]
 		day.Requests += r.weight(line)

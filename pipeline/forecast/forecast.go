@@ -5,16 +5,24 @@ package forecast
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"preheat/pipeline"
+	"preheat/pipeline/count"
 )
 
 // Options shape a forecast.
 type Options struct {
 	Shape pipeline.Shape
-	// Select is given the count of every term, largest first, and returns how many of them are hot.
-	Select func(counts []int64) int
+	Rule  count.Rule
+	// Counting bounds the work of ranking the terms.
+	Counting count.Options
+	// Zone is the time zone of days and times.
+	Zone *time.Location
 	// MaxBytes, unless 0, ends the hot set at this much Redis memory. It needs a Snapshot.
 	MaxBytes int64
 	// Snapshot and Lifetime may be nil.
@@ -29,11 +37,10 @@ type Options struct {
 
 // A Report is a forecast. Shares and ratios run from 0 to 1.
 type Report struct {
-	Verdict string         `json:"verdict"`
-	Shape   pipeline.Shape `json:"parts"`
-	Split   Split          `json:"split"`
-	Earlier Part           `json:"earlier"`
-	Later   Part           `json:"later"`
+	Verdict string `json:"verdict"`
+	Split   Split  `json:"split"`
+	Earlier Part   `json:"earlier"`
+	Later   Part   `json:"later"`
 	// Size is the hot set that the job's rule selects.
 	Size
 	// NoKey is the part of HitRatio that asked for terms to which the snapshot gives no key.
@@ -49,17 +56,6 @@ type Report struct {
 	LeftOut []string `json:"left_out"`
 }
 
-// A HotTerm is a term, part by part, with its count of requests.
-type HotTerm struct {
-	Rank  int64    `json:"rank"`
-	Term  []string `json:"term"`
-	Count int64    `json:"count"`
-	// Later counts the later requests. It is nil for a term that comes from a snapshot.
-	Later *int64 `json:"later,omitempty"`
-}
-
-const termsListed = 15
-
 // Forecast makes the report.
 func (t *Traffic) Forecast(ctx context.Context, options Options) (*Report, error) {
 	if options.CacheBytes > 0 && options.Snapshot == nil {
@@ -69,25 +65,31 @@ func (t *Traffic) Forecast(ctx context.Context, options Options) (*Report, error
 	if err != nil {
 		return nil, err
 	}
+	if later.times == nil && options.Horizon.Requests == 0 {
+		return nil, pipeline.Usagef("the later requests have no times, so --simulate cannot be a span; give a number of requests, or name the time with --time")
+	}
 	before, after := earlier.counts(len(t.terms)), later.counts(len(t.terms))
 	report := &Report{
-		Shape: options.Shape, Split: split, Earlier: describe(earlier, before), Later: describe(later, after),
-		Days: t.logs.days(len(t.terms)),
+		Split: split, Earlier: describe(earlier, before, options.Zone), Later: describe(later, after, options.Zone),
+		Days: t.logs.days(len(t.terms), options.Zone),
 	}
-	ranked := t.rank(before, after)
+	ranked, err := t.rank(ctx, before, after, options.Counting)
+	if err != nil {
+		return nil, err
+	}
 	if options.Snapshot != nil {
 		if report.Stored, ranked.footprints, err = t.study(ctx, options.Snapshot, options.Lifetime); err != nil {
 			return nil, err
 		}
 	}
-	selected := ranked.fitting(options.Select(ranked.counts), options.MaxBytes)
+	selected := ranked.cut(options.Rule, options.MaxBytes)
 	if selected == 0 {
 		return nil, errors.New("the selection takes none of the earlier terms; loosen it, or give a longer log")
 	}
 	ranked.fill(report, selected)
 	for i, id := range ranked.ids[:min(selected, termsListed)] {
 		report.Hottest = append(report.Hottest, HotTerm{
-			Rank: int64(i + 1), Term: options.Shape.Split(nil, t.terms[id]), Count: before[id], Later: new(after[id]),
+			Rank: int64(i + 1), Term: termOf(options.Shape, t.terms[id]), Count: before[id], Later: new(after[id]),
 		})
 	}
 	if later.weights == nil {
@@ -96,7 +98,7 @@ func (t *Traffic) Forecast(ctx context.Context, options Options) (*Report, error
 			return nil, err
 		}
 	}
-	report.Verdict, report.LeftOut = report.verdict(), report.omissions(options)
+	report.Verdict, report.LeftOut = report.verdict(), report.omissions(options, t.logs)
 	return report, ctx.Err()
 }
 
@@ -110,13 +112,14 @@ func (o Options) capacity(selected int, sizes footprints) int {
 	return 2 * selected
 }
 
-func (r *Report) omissions(options Options) []string {
+func (r *Report) omissions(options Options, logs requests) []string {
 	const noSnapshot = "there is no snapshot; run `hotstat build`, or name one with --snapshot."
 	sentences := []string{
 		when(r.Stored == nil, "Redis memory, expiries and the terms that found nothing: "+noSnapshot),
 		when(r.Stored == nil && options.MaxBytes > 0, "The limit of select.max_bytes: "+noSnapshot),
 		when(r.Stored != nil && r.Stored.Expiries == nil, "Expiries: they need the config's cache section; name the config with --config."),
-		when(r.Days == nil, "Terms by day, and the clock of the restart: the logs have no time; if they hold one, name it with --time."),
+		when(r.Days == nil, fmt.Sprintf("Terms by day, and the order of time: %s of %s lines have no time that can be read; if they hold one, give --time or --time-layout.",
+			humanize.Comma(int64(logs.undated)), humanize.Comma(int64(len(logs.terms))))),
 		when(r.Restart == nil, "The restart: the later requests are already counted, so their order is lost; give a raw log."),
 	}
 	return slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" })

@@ -3,6 +3,7 @@ package forecast
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"math/rand/v2"
@@ -16,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"preheat/pipeline"
+	"preheat/pipeline/count"
 )
 
 var noon = time.Date(2026, time.March, 1, 12, 0, 0, 0, time.UTC)
@@ -43,7 +45,7 @@ func timed(after time.Duration, words string) []line {
 }
 
 func top(n int) Options {
-	return Options{Shape: pipeline.SinglePart(), Select: func(counts []int64) int { return min(n, len(counts)) }, Horizon: DefaultHorizon}
+	return Options{Shape: pipeline.SinglePart(), Rule: count.Rule{Terms: int64(n)}, Zone: time.UTC, Horizon: DefaultHorizon}
 }
 
 func tryForecast(options Options, logs, against []line) (*Report, error) {
@@ -89,7 +91,8 @@ func TestSplit(t *testing.T) {
 		"lines out of order":         {slices.Concat(timed(time.Hour, "b b b a"), timed(0, "a a a b")), nil, ByTime, 4, 0.75, 0.25},
 		"one time is never parted":   {slices.Concat(timed(0, "a a a a a a"), timed(time.Second, "a b")), nil, ByTime, 6, 1, 0.5},
 		"a single time says nothing": {timed(0, "a a  a b"), nil, ByPosition, 2, 1, 0.5},
-		"a line without a time":      {slices.Concat(timed(time.Hour, "a a"), untimed("b"), timed(0, "a")), nil, ByPosition, 2, 1, 0.5},
+		"many lines without a time":  {slices.Concat(timed(time.Hour, "a a"), untimed("b"), timed(0, "a")), nil, ByPosition, 2, 1, 0.5},
+		"a few lines without a time": {slices.Concat(untimed("b"), timed(time.Hour, strings.Repeat("b ", 18)+"a"), timed(0, strings.Repeat("a ", 19)), untimed("a")), nil, ByTime, 20, 1, 0.05},
 		"against other traffic":      {untimed("a a a b"), untimed("a c"), Against, 4, 0.75, 0.5},
 		"counted by day": {
 			[]line{{"a", noon, 30}, {"b", noon, 10}, {"a", noon.AddDate(0, 0, 1), 1}, {"b", noon.AddDate(0, 0, 1), 3}, {"a", noon.AddDate(0, 0, 2), 1}},
@@ -106,15 +109,16 @@ func TestSplit(t *testing.T) {
 }
 
 func TestWhatCannotBeForecastIsRefused(t *testing.T) {
-	inBytes := top(1)
-	inBytes.CacheBytes = 1 << 20
+	inBytes, strict, clocked := top(1), top(1), top(1)
+	inBytes.CacheBytes, strict.Rule.MinCount, clocked.Horizon = 1<<20, 2, Horizon{Span: time.Minute}
 	for want, c := range map[string]struct {
 		options Options
 		logs    []line
 	}{
 		"fewer than two requests": {top(1), untimed("a")},
 		"already counted":         {top(1), []line{{"a", noon, 3}, {"b", noon, 2}}},
-		"takes none":              {top(0), untimed("a b")},
+		"takes none":              {strict, untimed("a b")},
+		"cannot be a span":        {clocked, untimed("a b")},
 		"needs a snapshot":        {inBytes, untimed("a b")},
 	} {
 		if _, err := tryForecast(c.options, c.logs, nil); err == nil || !strings.Contains(err.Error(), want) {
@@ -165,7 +169,9 @@ func TestCurveAgreesWithAPlainCount(t *testing.T) {
 }
 
 func TestDays(t *testing.T) {
-	report := mustForecast(t, top(1), slices.Concat(timed(72*time.Hour, "a d"), timed(12*time.Hour, "a c c"), timed(12*time.Hour-time.Millisecond, "a b a")), nil)
+	options, midnight := top(1), 6*time.Hour+15*time.Minute
+	options.Zone = time.FixedZone("Nepal", 20700)
+	report := mustForecast(t, options, slices.Concat(timed(72*time.Hour, "a d"), timed(midnight, "a c c"), timed(midnight-time.Millisecond, "a b a")), nil)
 	equal(t, "days", report.Days, []Day{{"2026-03-01", 3, 2, 2}, {"2026-03-02", 3, 2, 1}, {"2026-03-04", 2, 2, 1}})
 }
 
@@ -184,4 +190,11 @@ func TestCountedTrafficHasNoRestart(t *testing.T) {
 	if report.Restart != nil || !strings.Contains(strings.Join(report.LeftOut, "\n"), "already counted") {
 		t.Fatalf("restart %v, left out %q", report.Restart, report.LeftOut)
 	}
+}
+
+func TestTermsInJSON(t *testing.T) {
+	shape := pipeline.Shape{"tenant", "q"}
+	text, err := json.Marshal([]Term{termOf(pipeline.SinglePart(), "shoes"), termOf(shape, shape.Join("7", "hats"))})
+	equal(t, "error", err, nil)
+	equal(t, "JSON", string(text), `["shoes",{"q":"hats","tenant":"7"}]`)
 }

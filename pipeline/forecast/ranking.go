@@ -1,11 +1,10 @@
 package forecast
 
 import (
-	"cmp"
+	"context"
 	"math"
-	"slices"
 
-	"preheat/pipeline"
+	"preheat/pipeline/count"
 )
 
 // A Size is what a hot set of one size is worth.
@@ -35,32 +34,48 @@ type ranking struct {
 	footprints footprints
 }
 
-func (t *Traffic) rank(earlier, later []int64) ranking {
-	type counted struct {
-		pipeline.Count
-		id termID
+// rank leaves the order to the counter, so that it is the order of a build.
+func (t *Traffic) rank(ctx context.Context, earlier, later []int64, options count.Options) (ranking, error) {
+	ranked := ranking{later: later}
+	counter, err := count.New(options)
+	if err != nil {
+		return ranked, err
 	}
-	var all []counted
-	for id, count := range earlier {
-		if count > 0 {
-			all = append(all, counted{pipeline.Count{Term: t.terms[id], Requests: count}, termID(id)})
+	defer counter.Close()
+	feeder := counter.Feeder()
+	var term []byte
+	for id, requests := range earlier {
+		if requests > 0 {
+			term = append(term[:0], t.terms[id]...)
+			feeder.Add(term, requests)
 		}
 	}
-	slices.SortFunc(all, func(a, b counted) int {
-		if a.Requests != b.Requests {
-			return cmp.Compare(b.Requests, a.Requests)
-		}
-		return cmp.Compare(a.Term, b.Term)
-	})
-	ranked := ranking{ids: make([]termID, len(all)), counts: make([]int64, len(all)), later: later}
-	for i, term := range all {
-		ranked.ids[i], ranked.counts[i] = term.id, term.Requests
+	if err := feeder.Flush(); err != nil {
+		return ranked, err
 	}
-	return ranked
+	all, err := counter.Select(ctx, count.Rule{})
+	if err != nil {
+		return ranked, err
+	}
+	ranked.ids, ranked.counts = make([]termID, 0, all.Tally.Selected), make([]int64, 0, all.Tally.Selected)
+	for batch, err := range all.Terms {
+		if err != nil {
+			return ranked, err
+		}
+		for _, counted := range batch {
+			ranked.ids, ranked.counts = append(ranked.ids, t.ids[counted.Term]), append(ranked.counts, counted.Requests)
+		}
+	}
+	return ranked, nil
 }
 
-// fitting cuts the selection where its keys would need more than maxBytes, if their sizes are known.
-func (r ranking) fitting(selected int, maxBytes int64) int {
+// cut applies the rule, and stops earlier where keys of known sizes would need more than maxBytes.
+func (r ranking) cut(rule count.Rule, maxBytes int64) int {
+	histogram := count.Histogram{}
+	for _, requests := range r.counts {
+		histogram[requests]++
+	}
+	selected := int(rule.Cut(histogram).Selected)
 	if maxBytes == 0 || r.footprints.known == nil {
 		return selected
 	}
@@ -94,7 +109,7 @@ func (r ranking) fill(report *Report, selected int) {
 		if rank == selected {
 			report.Size, report.NoKey = size, ratio(noKey, report.Later.Requests)
 		}
-		for percent := len(report.Curve) + 1; percent*len(r.ids) <= 100*rank; percent++ {
+		for len(report.Curve) < 100 && (count.Share(len(report.Curve)+1)*count.Percent).Of(int64(len(r.ids))) == int64(rank) {
 			report.Curve = append(report.Curve, size)
 		}
 		if rank == nextRank || rank == len(r.ids) {

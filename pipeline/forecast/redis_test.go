@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"errors"
 	"math"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"preheat/bench/workload"
 	"preheat/internal/testserver"
+	"preheat/pipeline/count"
 )
 
 func TestSimulationAgreesWithRedisUnderAllKeysLRU(t *testing.T) {
@@ -25,7 +27,9 @@ func TestSimulationAgreesWithRedisUnderAllKeysLRU(t *testing.T) {
 		equal(t, "error", traffic.Add([]byte(l.term), l.at, l.weight), nil)
 	}
 	counts := traffic.logs.counts(len(traffic.terms))
-	hot := traffic.rank(counts, counts).ids[:hotKeys]
+	ranked, err := traffic.rank(t.Context(), counts, counts, count.Options{})
+	equal(t, "error", err, nil)
+	hot := ranked.ids[:hotKeys]
 
 	for _, start := range []string{"cold", "warmed"} {
 		t.Run(start, func(t *testing.T) {
@@ -80,7 +84,7 @@ func startReadThrough(t *testing.T) readThrough {
 
 func (r readThrough) get(key string) (hit bool) {
 	err := r.client.Get(r.t.Context(), key).Err()
-	if hit = err == nil; err == redis.Nil {
+	if hit = err == nil; errors.Is(err, redis.Nil) {
 		err = r.client.Set(r.t.Context(), key, storedValue, time.Hour).Err()
 	}
 	if err != nil {

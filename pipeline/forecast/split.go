@@ -63,15 +63,15 @@ func (r requests) middleInTime() (cut int) {
 	return cut
 }
 
-func describe(r requests, counts []int64) Part {
+func describe(r requests, counts []int64, zone *time.Location) Part {
 	part := Part{Requests: r.total()}
-	for _, count := range counts {
-		if count > 0 {
+	for _, requests := range counts {
+		if requests > 0 {
 			part.Distinct++
 		}
 	}
 	if r.times != nil {
-		part.From, part.To = r.timeOf(0), r.timeOf(len(r.times)-1)
+		part.From, part.To = r.timeOf(0).In(zone), r.timeOf(len(r.times)-1).In(zone)
 	}
 	return part
 }

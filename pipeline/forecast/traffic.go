@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"preheat/pipeline"
+	"preheat/pipeline/count"
 )
 
 // A termID numbers a distinct term, so that a request costs four bytes and a look-up is an index.
@@ -19,6 +20,7 @@ type Traffic struct {
 	terms []pipeline.Term
 	// room is what is left of the memory limit.
 	room          int64
+	requests      int64
 	logs, against requests
 }
 
@@ -38,7 +40,7 @@ func NewTraffic(memory int64) *Traffic {
 	return &Traffic{ids: map[pipeline.Term]termID{}, room: min(memory, math.MaxInt32*requestBytes)}
 }
 
-// Add records a line of the logs that the hot set comes from. The time is zero if it is not known.
+// Add records a line of the logs that the hot set comes from. The time is zero if it is not known, and the weight is 1 or more.
 func (t *Traffic) Add(term []byte, at time.Time, weight int64) error {
 	return t.add(&t.logs, term, at, weight)
 }
@@ -49,8 +51,8 @@ func (t *Traffic) AddAgainst(term []byte, at time.Time, weight int64) error {
 }
 
 func (t *Traffic) add(to *requests, term []byte, at time.Time, weight int64) error {
-	if weight == 0 {
-		return nil
+	if t.requests += weight; t.requests > count.MaxRequests {
+		return errors.New("the weights add up to more requests than can be counted; check that logs.weight (--weight) names a count")
 	}
 	id, known := t.ids[pipeline.Term(term)]
 	if !known {
@@ -68,8 +70,9 @@ func (t *Traffic) add(to *requests, term []byte, at time.Time, weight int64) err
 // requests is a sequence of log lines, by column.
 type requests struct {
 	terms []termID
-	// times holds Unix milliseconds. It is nil unless every line has a time.
-	times []int64
+	// times holds Unix milliseconds, or is nil. Each of the undated lines has the time of a neighbour.
+	times   []int64
+	undated int
 	// weights is nil if every line is one request.
 	weights []int64
 }
@@ -77,10 +80,16 @@ type requests struct {
 // append returns the memory that the line costs.
 func (r *requests) append(id termID, at time.Time, weight int64) (cost int64) {
 	cost = requestBytes
+	when := at.UnixMilli()
 	if at.IsZero() {
-		r.times = nil
-	} else if len(r.times) == len(r.terms) {
-		r.times = append(r.times, at.UnixMilli())
+		if r.undated++; r.times != nil {
+			when = r.times[len(r.times)-1]
+		}
+	} else if r.times == nil {
+		r.times = slices.Repeat([]int64{when}, len(r.terms))
+	}
+	if r.times != nil {
+		r.times = append(r.times, when)
 		cost += columnBytes
 	}
 	if r.weights == nil && weight != 1 {
@@ -117,8 +126,14 @@ func (r requests) counts(terms int) []int64 {
 	return counts
 }
 
+// maxUndated is the share of lines without a time past which the times of the others are not trusted.
+const maxUndated = 0.05
+
 // sortByTime keeps lines of the same time in the order of the log.
 func (r *requests) sortByTime() {
+	if ratio(r.undated, len(r.terms)) > maxUndated {
+		r.times = nil
+	}
 	if slices.IsSorted(r.times) {
 		return
 	}

@@ -96,7 +96,7 @@ func (v view) RankChart() chart {
 
 func (v view) DayChart() chart {
 	distinct, fresh := make([]int, len(v.Days)), make([]int, len(v.Days))
-	c := chart{Title: "Distinct terms by day", XLabel: "Days with requests, in UTC"}
+	c := chart{Title: "Distinct terms by day", XLabel: "Days with requests"}
 	every := (len(v.Days) + maxIntervals - 1) / maxIntervals
 	for i, day := range v.Days {
 		distinct[i], fresh[i] = day.Distinct, day.New

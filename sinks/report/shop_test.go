@@ -11,6 +11,7 @@ import (
 	"preheat/bench/workload"
 	"preheat/internal/config"
 	"preheat/pipeline"
+	"preheat/pipeline/count"
 	"preheat/pipeline/forecast"
 	publish "preheat/sinks/snapshot"
 	"preheat/sources/snapshot"
@@ -72,7 +73,7 @@ func shopReport(t *testing.T, requests int, hottest ...string) *forecast.Report 
 }
 
 func fifth() forecast.Options {
-	return forecast.Options{Shape: pipeline.SinglePart(), Select: func(c []int64) int { return (len(c) + 4) / 5 }, Horizon: forecast.DefaultHorizon}
+	return forecast.Options{Shape: pipeline.SinglePart(), Rule: count.Rule{Share: 20 * count.Percent}, Zone: time.UTC, Horizon: forecast.DefaultHorizon}
 }
 
 // bareReport has no snapshot. Its requests are a step apart or, if that is 0, have no time.

@@ -60,7 +60,7 @@ func describePart(part forecast.Part) string {
 	if part.From.IsZero() {
 		return text
 	}
-	return fmt.Sprintf("%s, %s to %s UTC", text, part.From.Format(time.DateTime), part.To.Format(time.DateTime))
+	return fmt.Sprintf("%s, %s to %s", text, part.From.Format(time.DateTime), part.To.Format(time.DateTime+" MST"))
 }
 
 func (v view) Earlier() string { return describePart(v.Report.Earlier) }
@@ -153,7 +153,7 @@ func termTable(terms []forecast.HotTerm, counts ...string) table {
 	const longest = 120
 	list := table{Head: append([]string{"Rank", "Term"}, counts...), Wide: 1}
 	for _, term := range terms {
-		text := []rune(strings.Join(term.Term, " · "))
+		text := []rune(strings.Join(term.Term.Parts, " · "))
 		if len(text) > longest {
 			text = append(text[:longest], '…')
 		}
