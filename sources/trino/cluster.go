@@ -1,0 +1,90 @@
+package trino
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/trinodb/trino-go-client/trino"
+
+	"preheat/pipeline"
+)
+
+// cancelGrace is how long a cluster has to hear that its query is no longer wanted.
+const cancelGrace = 5 * time.Second
+
+type cluster struct {
+	connector *trino.Connector
+	host      string
+	secrets   *strings.Replacer
+}
+
+// rows are an answer that ends with its context.
+type rows struct {
+	*sql.Rows
+	ctx     context.Context
+	cluster *cluster
+}
+
+// scan reads the next row, and returns false at the end.
+func (r *rows) scan(columns ...any) (bool, error) {
+	if r.ctx.Err() != nil || !r.Next() {
+		return false, r.cluster.explain(r.ctx, r.Err())
+	}
+	return true, r.cluster.explain(r.ctx, r.Scan(columns...))
+}
+
+// query hands the answer to read. If that returns early, or ctx ends, the query is cancelled on the cluster.
+func (c *cluster) query(ctx context.Context, text string, read func(*rows) error) error {
+	db := sql.OpenDB(c.connector)
+	defer db.Close()
+	// Before the first row, the client cancels a query when its context ends. After it, only when
+	// the rows are closed while that context lives.
+	clientCtx, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	stop := context.AfterFunc(ctx, abandon)
+	answer, err := db.QueryContext(clientCtx, text)
+	stop()
+	if err != nil {
+		return c.explain(ctx, err)
+	}
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, abandon) })()
+	defer answer.Close()
+	return read(&rows{Rows: answer, ctx: ctx, cluster: c})
+}
+
+// faultsOfSettings are the errors by which Trino says that the SQL in the config is wrong.
+var faultsOfSettings = map[string]bool{
+	"SYNTAX_ERROR": true, "TYPE_MISMATCH": true, "FUNCTION_NOT_FOUND": true, "COLUMN_NOT_FOUND": true, "TABLE_NOT_FOUND": true,
+	"SCHEMA_NOT_FOUND": true, "CATALOG_NOT_FOUND": true, "MISSING_SCHEMA_NAME": true, "MISSING_CATALOG_NAME": true,
+}
+
+// explain gives the cause of an error of the client, without secrets. An ended context is an error in itself.
+func (c *cluster) explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil || err == nil {
+		return context.Cause(ctx)
+	}
+	if fault, ok := errors.AsType[*trino.ErrTrino](err); ok {
+		message := c.secrets.Replace(fault.Message)
+		if faultsOfSettings[fault.ErrorName] {
+			return pipeline.Usagef("the query made from logs.trino is refused: %s; check its table, term, time, partition and filter", message)
+		}
+		return fmt.Errorf("the query failed on Trino at %s: %s (%s)", c.host, message, fault.ErrorName)
+	}
+	if errors.Is(err, trino.ErrQueryCancelled) {
+		return fmt.Errorf("the query was cancelled on Trino at %s", c.host)
+	}
+	problem := "cannot query Trino"
+	if failed, ok := errors.AsType[*trino.ErrQueryFailed](err); ok {
+		err = failed.Reason
+		if failed.StatusCode != 0 {
+			problem = fmt.Sprintf("got %d %s from Trino", failed.StatusCode, http.StatusText(failed.StatusCode))
+		}
+	}
+	return fmt.Errorf("%s at %s: %.300s; check the address, user and password in logs.trino.dsn",
+		problem, c.host, strings.Join(strings.Fields(c.secrets.Replace(err.Error())), " "))
+}
