@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -14,14 +15,14 @@ type Etcd struct {
 	Addr string
 }
 
-// StartEtcd starts a member with extra command-line settings.
-func StartEtcd(t testing.TB, args ...string) *Etcd {
+// StartEtcd starts a member that also takes clients at moreURLs, with extra command-line settings.
+func StartEtcd(t testing.TB, moreURLs []string, args ...string) *Etcd {
 	t.Helper()
 	dir, server := t.TempDir(), &Etcd{Addr: Loopback(FreePort(t))}
 	peer := "http://" + Loopback(FreePort(t))
 	cmd := exec.Command(Program(t, "etcd", "etcd"), append([]string{
 		"--name", "only", "--data-dir", filepath.Join(dir, "data"),
-		"--listen-client-urls", server.URL(), "--advertise-client-urls", server.URL(),
+		"--listen-client-urls", strings.Join(append([]string{server.URL()}, moreURLs...), ","), "--advertise-client-urls", server.URL(),
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "only=" + peer,
 	}, args...)...)
 	server.Process = Start(t, cmd, dir, func() error {

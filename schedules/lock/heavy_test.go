@@ -21,7 +21,7 @@ func TestOracleMySQL(t *testing.T) {
 }
 
 func etcdSite(t *testing.T) (site, *clientv3.Client) {
-	server := testserver.StartEtcd(t, "--bcrypt-cost", "4")
+	server := testserver.StartEtcd(t, nil, "--bcrypt-cost", "4")
 	admin, err := clientv3.New(clientv3.Config{Endpoints: []string{server.Addr}, Logger: zap.NewNop()})
 	if err != nil {
 		t.Fatal(err)
@@ -70,6 +70,16 @@ func TestEtcdWithUsersAndAMemberDown(t *testing.T) {
 	}
 	s.url = "http://warmer:p%%2Fss@%s/team/"
 	keepsWithAMemberDown(t, s)
+}
+
+func TestEtcdOverTLS(t *testing.T) {
+	t.Parallel()
+	pair := testserver.StartRedisTLS(t) // for its certificate
+	secure := site{backend: config.LockEtcd, url: "https://%s", addrs: []string{testserver.Loopback(testserver.FreePort(t))}}
+	section := secure.section(15*time.Second, 0)
+	testserver.StartEtcd(t, section.URLs, "--client-cert-auth", "--trusted-ca-file", pair.Cert, "--cert-file", pair.Cert, "--key-file", pair.Key)
+	section.TLS = config.LockTLS{CA: pair.Cert, Cert: pair.Cert, Key: pair.Key}
+	acquire(t, open(t, "search", section))
 }
 
 func errorOf[Reply any](_ Reply, err error) error { return err }

@@ -23,6 +23,8 @@ func TestBackEnds(t *testing.T) {
 
 		"redlock_loses_two_of_five_then_three": redlockNeedsAMajority,
 		"redis_restarts_under_a_waiter":        waiterRidesOutARestart,
+		"sentinel_fails_over_under_a_waiter":   waiterRidesOutASentinelFailover,
+		"cluster":                              lockInACluster,
 	})
 }
 
@@ -51,9 +53,16 @@ func testMySQL(t *testing.T, server *testserver.MySQL) {
 	admin := server.NewDatabase(t)
 	s := site{backend: config.LockMySQL, url: "root:s3cret@tcp(%s)/", addrs: []string{server.Addr}, servers: []*testserver.Process{server.Process}}
 	refusedAtOnce(t, s, "check the user, the password and the database in lock.urls")
-	// The server would end an idle session long before its lease does.
-	admin.Run(t, "SET GLOBAL wait_timeout = 1")
-	s.url = "mysql://root@%s"
+	admin.Run(t, "CREATE USER warmer@localhost")
+	// Left to itself, the server would end an idle session long before its lease does.
+	admin.Run(t, "SET GLOBAL wait_timeout = 1, GLOBAL read_only = 1")
+	s.url = "root@tcp(%s)/"
+	_, release := acquire(t, s.open(t, ttl, 0))
+	s.url = "mysql://warmer@%s"
+	if owner := holder(t, s.open(t, ttl, 0)); owner == nil || !strings.HasPrefix(owner.Owner, "MySQL connection ") {
+		t.Errorf("another user sees the holder %+v", owner)
+	}
+	release()
 	s.takeAway = func(t *testing.T, name string) {
 		var id int64
 		if err := admin.QueryRow("SELECT IS_USED_LOCK(?)", name).Scan(&id); err != nil {
@@ -157,4 +166,32 @@ func TestBadURLsAreRefusedWithoutTheirPassword(t *testing.T) {
 			t.Errorf("%+v: got %v", section, err)
 		}
 	}
+}
+
+func waiterRidesOutASentinelFailover(t *testing.T) {
+	set := testserver.StartRedisSentinels(t)
+	acquire(t, lockInCache(t, set.URL(), 0))
+	waiter := acquireLater(t.Context(), lockInCache(t, set.URL(), patience))
+	set.Nodes[0].Kill()
+	set.Failover(t)
+	// The lock may have reached the replica, and its holder may live on there.
+	set.Master(t).Do(t, "flushall")
+	if err := <-waiter; err != nil {
+		t.Error(err)
+	}
+}
+
+func lockInACluster(t *testing.T) {
+	own := lockInCache(t, testserver.StartRedisCluster(t, 3, false).URL(), 0)
+	acquire(t, own)
+	if err := <-acquireLater(t.Context(), own); !isLocked(err) {
+		t.Errorf("a rival got %v", err)
+	}
+}
+
+func TestRedisOverTLS(t *testing.T) {
+	server := testserver.StartRedisTLS(t)
+	section := site{backend: config.LockRedis, url: "rediss://%s", addrs: []string{server.TLSAddr}}.section(ttl, 0)
+	section.TLS = config.LockTLS{CA: server.Cert, Cert: server.Cert, Key: server.Key}
+	acquire(t, open(t, "search", section))
 }

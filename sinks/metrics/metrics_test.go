@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -177,5 +179,31 @@ func TestTakenAddressIsAnErrorOnlyIfNamed(t *testing.T) {
 	section.ListenNamed = true
 	if _, err := metrics.New(hourly(t, "search"), section, observer).Serve(); err == nil || !strings.Contains(err.Error(), "choose a free port") {
 		t.Errorf("got %v", err)
+	}
+}
+
+const alertRules = "../../schedules/alerts.yml"
+
+func TestRulesAndDocsNameRealMetrics(t *testing.T) {
+	names := func(text string) []string {
+		found := regexp.MustCompile(`\bpreheat_\w+`).FindAllString(text, -1)
+		slices.Sort(found)
+		return slices.Compact(found)
+	}
+	namesIn := func(path string) []string {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return names(string(text))
+	}
+	exported := names(runOnce(t, "search", filepath.Join(t.TempDir(), "search.prom"), loaded))
+	for _, name := range namesIn(alertRules) {
+		if !slices.Contains(exported, name) {
+			t.Errorf("a rule uses %s, which is not exported", name)
+		}
+	}
+	if documented := namesIn("../../docs/monitoring.md"); !slices.Equal(documented, exported) {
+		t.Errorf("the docs have %q, want %q", documented, exported)
 	}
 }
