@@ -5,6 +5,7 @@ import "context"
 // A FilterScanner builds a Bloom filter of every valid key.
 type FilterScanner interface {
 	// Scan returns the filter with all that Install needs to know about it.
+	// It returns nil, and logs why, when the database cannot say how current its rows are.
 	Scan(ctx context.Context) ([]byte, error)
 }
 

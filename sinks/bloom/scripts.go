@@ -1,0 +1,106 @@
+package bloom
+
+import (
+	_ "embed" // for the applications' scripts
+
+	"github.com/redis/go-redis/v9"
+
+	"preheat/internal/redisconn"
+)
+
+// The scripts that applications run. Both take Keys, and the parts of one key as their arguments.
+var (
+	//go:embed ask.lua
+	AskScript string
+	//go:embed add.lua
+	AddScript string
+)
+
+// Keys names a job's filter and its record of additions, which share a cluster slot.
+func Keys(job string) []string {
+	filter := redisconn.Key(job, "{"+job+"}:bloom")
+	return []string{filter, filter + "-added"}
+}
+
+// A verdict is a keeper's script's word on how its step went.
+type verdict string
+
+const (
+	proceed   verdict = "proceed"
+	started   verdict = "started"   // a new record of additions has begun
+	anonymous verdict = "anonymous" // the server does not tell its replication id
+	uncovered verdict = "uncovered" // the record does not reach back to the scan
+	current   verdict = "current"   // this filter or a later one is in place
+	early     verdict = "early"     // by the server's clock, the scan has yet to happen
+	lapsed    verdict = "lapsed"
+	noRoom    verdict = "no room"
+	evicted   verdict = "evicted" // the upload is gone
+)
+
+// keeperScript runs body with KEYS as the filter, the additions and, during Install, the upload.
+//
+// The additions are a sorted set of digests by time. One more member, the stamp, names the master's
+// replication id, and its score is the time since which the set is complete. Being in the set,
+// the stamp is lost with it; and a restart or a promotion changes the id, so the stamp is not found.
+func keeperScript(body string) *redis.Script {
+	return redis.NewScript(`
+local function info(section, field)
+  local text = redis.pcall('INFO', section)
+  return type(text) == 'string' and text:match('\n' .. field .. ':(%x+)')
+end
+local master = info('replication', 'master_replid')
+if not master then return 'anonymous' end
+local stamp = 'since:' .. master
+local since = tonumber(redis.call('ZSCORE', KEYS[2], stamp))
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+` + body)
+}
+
+// watchScript takes the record's life in milliseconds. A new record covers only the next millisecond whole.
+var watchScript = keeperScript(`
+if not since then
+  redis.call('UNLINK', KEYS[1], KEYS[2])
+  redis.call('ZADD', KEYS[2], now + 1, stamp)
+end
+redis.call('PEXPIRE', KEYS[2], ARGV[1])
+return since and 'proceed' or 'started'`)
+
+// admission begins the scripts that take the filter's CompleteAt, its expiry and its size.
+const admission = `
+local complete_at, expires_at, size = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
+local in_place = tonumber(redis.call('GETRANGE', KEYS[1], 0, 63):match('^bloom1 (%d+)'))
+if since and in_place and in_place >= math.max(since, complete_at) then return 'current' end
+if expires_at <= now then return 'lapsed' end
+if complete_at > now then return 'early' end
+if not since or since > complete_at then return 'uncovered' end
+`
+
+// beginScript makes the upload at its full size. In a full cache it may displace a twentieth.
+var beginScript = keeperScript(admission + `
+local limit, used = tonumber(info('memory', 'maxmemory')) or 0, tonumber(info('memory', 'used_memory')) or 0
+if limit > 0 and size > math.max(limit - used, limit / 20) then return 'no room' end
+redis.call('SETRANGE', KEYS[3], size - 1, '\0')
+redis.call('PEXPIRE', KEYS[3], 600000)
+return 'proceed'`)
+
+// pieceScript takes an offset and bytes. A bare SETRANGE would remake an evicted upload, with holes and no expiry.
+var pieceScript = redis.NewScript(`
+if redis.call('EXISTS', KEYS[3]) == 0 then return 'evicted' end
+redis.call('SETRANGE', KEYS[3], ARGV[1], ARGV[2])
+return 'proceed'`)
+
+// swapScript moves the stamp up to the scan, which frees earlier additions for trimming and shuts older filters out.
+var swapScript = keeperScript(admission + `
+if redis.call('EXISTS', KEYS[3]) == 0 then return 'evicted' end
+redis.call('RENAME', KEYS[3], KEYS[1])
+redis.call('PEXPIREAT', KEYS[1], expires_at)
+redis.call('ZADD', KEYS[2], complete_at, stamp)
+return 'proceed'`)
+
+// trimScript removes some of the additions from before the stamp, and says proceed while there may be more.
+var trimScript = keeperScript(`
+local spent = since and redis.call('ZCOUNT', KEYS[2], '-inf', string.format('(%.0f', since)) or 0
+if spent == 0 then return 'current' end
+redis.call('ZREMRANGEBYRANK', KEYS[2], 0, math.min(spent, 2000) - 1)
+return 'proceed'`)

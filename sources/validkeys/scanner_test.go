@@ -1,0 +1,225 @@
+package validkeys
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"preheat/internal/config"
+	"preheat/internal/testserver"
+	"preheat/pipeline"
+	"preheat/pipeline/bloom"
+	keeping "preheat/sinks/bloom"
+)
+
+func TestMain(m *testing.M) {
+	defer testserver.StopShared()
+	m.Run()
+}
+
+func settings(query string) config.Bloom {
+	return config.Bloom{Query: query, FalsePositiveRate: 1e-6, Timeout: config.Duration(time.Minute)}
+}
+
+func scanner(t *testing.T, dsn string, section config.Bloom) *Scanner {
+	t.Helper()
+	made, err := New(config.MySQL{DSN: dsn}, section, pipeline.Silent())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = made.Close() })
+	return made
+}
+
+// The server itself says which spellings find a row, and the filter in Redis must let each of those pass.
+func TestWhateverFindsARowPassesTheFilter(t *testing.T) {
+	server, cache := testserver.SharedMySQL(t), testserver.StartRedis(t)
+	numbers := []string{"0", "7", "1000", "9223372036854775807"}
+	texts := []string{"Café", "a ", "", "007", "b\t", "a\x00"}
+	var spellings []string
+	for _, key := range append([]string{"-7", "cafe", "CAFÉ", "Cafe\u0301", "a", "b", "1e3", "7.0", "18446744073709551615", "8"}, append(numbers, texts...)...) {
+		spellings = append(spellings, key, key+"  ", " "+key, "00"+key, "+"+key, "-"+key, key+"abc", key+"\x00", key+"\x00\x00\x00\x00\x00\x00\x00")
+	}
+	for column, keys := range map[string][]string{
+		"BIGINT":                         append([]string{"-7"}, numbers...),
+		"BIGINT UNSIGNED":                append([]string{"18446744073709551615"}, numbers...),
+		"INT(6) ZEROFILL":                numbers[:3],
+		"VARCHAR(9) COLLATE utf8mb4_bin": texts,
+		"CHAR(9) COLLATE utf8mb4_bin":    texts,
+		"TEXT COLLATE latin1_bin":        texts,
+		"VARBINARY(9)":                   texts,
+		"BINARY(8)":                      texts,
+	} {
+		database := server.NewDatabase(t, "CREATE TABLE t (k "+column+")", "INSERT INTO t VALUES (NULL)")
+		for _, key := range keys {
+			database.Run(t, "INSERT INTO t VALUES (?)", key)
+		}
+		keeper := keeping.NewKeeper(cache.Client, database.Name, time.Hour, pipeline.Silent())
+		if err := keeper.Watch(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		filter, err := scanner(t, database.DSN, settings("SELECT k AS `the ``key?` FROM t -- all")).Scan(t.Context())
+		if err == nil {
+			err = keeper.Install(t.Context(), filter)
+		}
+		if err != nil {
+			t.Fatalf("%s: %v", column, err)
+		}
+		found, turnedAway := 0, 0
+		for _, spelling := range spellings {
+			var rows int
+			// A spelling that the column's character set lacks is an error, and finds no row.
+			_ = database.QueryRow("SELECT COUNT(*) FROM t WHERE k = ?", spelling).Scan(&rows)
+			maybe, err := cache.Client.Eval(t.Context(), keeping.AskScript, keeping.Keys(database.Name), spelling).Bool()
+			if err != nil || rows > 0 && !maybe {
+				t.Errorf("%s: %q finds a row and is turned away (%v)", column, spelling, err)
+			}
+			if found += rows; !maybe {
+				turnedAway++
+			}
+		}
+		if found == 0 || turnedAway == 0 {
+			t.Errorf("%s: %d rows found, %d spellings turned away", column, found, turnedAway)
+		}
+	}
+}
+
+func TestKeysOfSeveralParts(t *testing.T) {
+	database := testserver.SharedMySQL(t).NewDatabase(t, "CREATE TABLE t (tenant SMALLINT, slug VARBINARY(9))", "INSERT INTO t VALUES (1, 'a')")
+	filter, err := scanner(t, database.DSN, settings("SELECT tenant, slug FROM t")).Scan(t.Context())
+	if header, _ := bloom.ReadHeader(filter); err != nil || string(header.Kinds) != "ib" {
+		t.Errorf("got %+v, %v", header, err)
+	}
+}
+
+func TestUnsafeQueriesAreRefused(t *testing.T) {
+	server := testserver.SharedMySQL(t)
+	database := server.NewDatabase(t, `CREATE TABLE t (id INT, slug VARCHAR(9) COLLATE utf8mb4_general_ci, jis CHAR(9) COLLATE cp932_bin,
+		price DECIMAL(5,2), day DATE, size ENUM('s') COLLATE utf8mb4_bin)`, "INSERT INTO t (id) VALUES (1)")
+	refusals := map[string]string{
+		"SELECT id, slug FROM t":            `"slug", which has the collation utf8mb4_general_ci`,
+		"SELECT jis FROM t":                 "the collation cp932_bin",
+		"SELECT CONCAT(id, ':') FROM t":     "the collation utf8mb4_",
+		"SELECT price FROM t":               "the type DECIMAL",
+		"SELECT day FROM t":                 "the type DATE",
+		"SELECT size FROM t":                "the type ENUM",
+		"SELECT id FROM missing":            "doesn't exist",
+		"SELECT id FROM t WHERE id = ?":     "without placeholders",
+		"DELETE FROM t":                     "give one SELECT",
+		"SELECT " + manyColumns + " FROM t": "17 columns",
+	}
+	if server.IsMariaDB {
+		database.Run(t, "ALTER TABLE t ADD uuid UUID")
+		refusals["SELECT uuid FROM t"] = `"uuid", which has`
+	}
+	for query, want := range refusals {
+		scanning := scanner(t, database.DSN, settings(query))
+		_, scanErr := scanning.Scan(t.Context())
+		for _, err := range []error{scanErr, scanning.Check(t.Context())} {
+			if _, usage := errors.AsType[*pipeline.UsageError](err); !usage || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s: got %v, want a usage error with %q", query, err, want)
+			}
+		}
+	}
+}
+
+const manyColumns = "1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17"
+
+func TestAnUnfinishedScanGivesNoFilter(t *testing.T) {
+	database := testserver.SharedMySQL(t).NewDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1), (2), (3)")
+	const slow = "SELECT id FROM t WHERE id = 1 OR SLEEP(50) = 0"
+	hurried := settings(slow)
+	hurried.Timeout = config.Duration(time.Second)
+	for want, section := range map[string]config.Bloom{
+		"raise bloom.timeout": hurried,
+		"found no key":        settings("SELECT id FROM t WHERE id > 3"),
+		"more than 1 row":     settings("SELECT (SELECT id FROM t AS u WHERE u.id <= t.id) FROM t"),
+	} {
+		if filter, err := scanner(t, database.DSN, section).Scan(t.Context()); filter != nil || err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	ctx, cancel := context.WithCancelCause(t.Context())
+	time.AfterFunc(200*time.Millisecond, func() { cancel(pipeline.ErrLockLost) })
+	if _, err := scanner(t, database.DSN, settings(slow)).Scan(ctx); !errors.Is(err, pipeline.ErrLockLost) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func completeAt(t *testing.T, dsn string, section config.Bloom) time.Time {
+	t.Helper()
+	filter, err := scanner(t, dsn, section).Scan(t.Context())
+	header, unreadable := bloom.ReadHeader(filter)
+	if err != nil || unreadable != nil {
+		t.Fatal(err, unreadable)
+	}
+	return header.CompleteAt
+}
+
+func TestAFilterVouchesOnlyForWhatTheScanCouldSee(t *testing.T) {
+	database := testserver.SharedMySQL(t).NewDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+	section, dsn := settings("SELECT id FROM t"), database.DSN+"?time_zone='-09:00'"
+	section.MaxLag = config.Duration(time.Hour)
+	before := time.Now().Truncate(time.Millisecond)
+	if scanned := completeAt(t, dsn, section).Add(time.Hour); scanned.Before(before) || scanned.After(time.Now()) {
+		t.Errorf("the scan began at %s, and is dated %s", before, scanned)
+	}
+
+	open, err := database.Begin()
+	if err == nil {
+		defer func() { _ = open.Rollback() }()
+		_, err = open.Exec("INSERT INTO t VALUES (2)")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	inserted := time.Now()
+	time.Sleep(1200 * time.Millisecond)
+	section.MaxLag = 0
+	if dated := completeAt(t, dsn, section); dated.After(inserted) || inserted.Sub(dated) > time.Minute {
+		t.Errorf("a write has been open since %s, and the filter is dated %s", inserted, dated)
+	}
+}
+
+func TestScanningAReplica(t *testing.T) {
+	t.Parallel()
+	primary := testserver.StartMySQLFrom(t, "mariadb", "--log-bin=log", "--server-id=1")
+	replica := testserver.StartMySQLFrom(t, "mariadb", "--server-id=2", "--read-only")
+	source := primary.NewDatabase(t, "RESET MASTER", "CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+	copied, section := replica.NewDatabase(t), settings("SELECT id FROM t")
+	host, port, _ := strings.Cut(primary.Addr, ":")
+	copied.Run(t, fmt.Sprintf("CHANGE MASTER TO master_host = '%s', master_port = %s, master_user = 'root'; START SLAVE", host, port))
+	eventually(t, func() bool { return copied.QueryRow("SELECT id FROM t").Scan(new(int)) == nil })
+
+	copied.Run(t, "CREATE USER reader@localhost, reader@'%'; GRANT SELECT ON t TO reader@localhost, reader@'%'")
+	readerDSN := strings.Replace(copied.DSN, "root", "reader", 1)
+	if err := scanner(t, readerDSN, section).Check(t.Context()); err == nil || !strings.Contains(err.Error(), "REPLICA MONITOR") {
+		t.Errorf("without the privilege: %v", err)
+	}
+	copied.Run(t, "GRANT REPLICA MONITOR ON *.* TO reader@localhost, reader@'%'")
+
+	copied.Run(t, "STOP SLAVE")
+	if filter, err := scanner(t, readerDSN, section).Scan(t.Context()); filter != nil || err != nil {
+		t.Errorf("a stopped replica gives %d bytes, %v", len(filter), err)
+	}
+
+	copied.Run(t, "CHANGE MASTER TO master_delay = 3600; START SLAVE")
+	source.Run(t, "SET timestamp = UNIX_TIMESTAMP() - 600; INSERT INTO t VALUES (2)")
+	eventually(t, func() bool {
+		filter, _ := scanner(t, readerDSN, section).Scan(t.Context())
+		header, err := bloom.ReadHeader(filter)
+		return err == nil && time.Since(header.CompleteAt) > 10*time.Minute
+	})
+}
+
+func eventually(t *testing.T, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("timed out")
+		}
+	}
+}
