@@ -1,9 +1,92 @@
 package main
 
 import (
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"preheat/internal/cli"
+	"preheat/internal/config"
+	"preheat/internal/objectstore"
+	"preheat/pipeline"
+	"preheat/sinks/counts"
+	"preheat/sources/logs"
 )
 
-func countCommand(*cli.App) *cobra.Command { return &cobra.Command{Use: "count"} }
+// savedSummary is the result of `hotstat count`. Rows is the number of pairs of a day and a term.
+type savedSummary struct {
+	Lines     int64  `json:"lines"`
+	Counted   int64  `json:"counted"`
+	Skipped   int64  `json:"skipped"`
+	Malformed int64  `json:"malformed"`
+	Rows      int64  `json:"rows"`
+	Out       string `json:"out"`
+}
+
+func countCommand(app *cli.App) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "count --out FILE [FILE...]",
+		Short: "Save the counts of all terms, by day, as Parquet",
+		Long: `Save the counts of all terms, by day, as a Parquet file with the columns day, term and count.
+
+Such files are logs again: sum a month from 30 of them, or merge those of several hosts.
+Logs and settings are found as by ` + "`hotstat top`.",
+		Example: `  hotstat count --format access --term param:q --out counts/web1-2026-01-31.parquet access.log.1
+  hotstat top --period month counts/`,
+	}
+	logFlags, spanFlags := addLogFlags(app, command), addSpanFlags(command)
+	out := command.Flags().StringP("out", "o", "", "the Parquet `file` to write (required)")
+	dayText := command.Flags().String("day", "", "the `date` of all lines, such as 2026-01-31, for logs that have none")
+	command.RunE = func(command *cobra.Command, paths []string) error {
+		settings, _, err := logFlags.settings(paths)
+		if err != nil {
+			return err
+		}
+		bounds, err := spanFlags.bounds(settings)
+		if err != nil {
+			return err
+		}
+		day, err := time.Parse(time.DateOnly, *dayText)
+		if err != nil && *dayText != "" {
+			return pipeline.Usagef("--day is %q; give a date such as 2026-01-31", *dayText)
+		}
+		if err := checkCountPaths(settings, *out); err != nil {
+			return err
+		}
+		file, err := counts.Create(*out, settings.Shape(), settings.Normalize)
+		if err != nil {
+			return err
+		}
+		defer file.Discard()
+		all, err := logs.New(settings, config.Select{}, bounds, app.Observer).CountByDay(command.Context(), day)
+		if err != nil {
+			return err
+		}
+		defer all.Close()
+		if err := file.Publish(all.Terms); err != nil {
+			return err
+		}
+		tally := all.Tally
+		if app.JSON {
+			return app.PrintJSON(savedSummary{
+				Lines: tally.Lines, Counted: tally.Counted, Skipped: tally.Skipped, Malformed: tally.Malformed, Rows: tally.Distinct, Out: *out,
+			})
+		}
+		app.Log.Info("saved", "out", *out, "rows", tally.Distinct,
+			"lines", tally.Lines, "counted", tally.Counted, "skipped", tally.Skipped, "malformed", tally.Malformed)
+		return nil
+	}
+	return command
+}
+
+func checkCountPaths(settings config.Logs, out string) error {
+	switch {
+	case out == "":
+		return pipeline.Usagef("--out is missing; name the Parquet file to write, such as counts/2026-01-31.parquet")
+	case objectstore.IsURL(out):
+		return pipeline.Usagef("--out is %s; name a local file, and upload it afterwards", out)
+	case settings.Trino != nil:
+		return pipeline.Usagef("logs.trino is set, and `hotstat count` reads only files; name them")
+	}
+	return nil
+}

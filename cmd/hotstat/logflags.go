@@ -1,0 +1,150 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"preheat/internal/cli"
+	"preheat/internal/config"
+	"preheat/pipeline"
+)
+
+// logFlags are the settings of the `logs` section as flags, each of which replaces the config's.
+type logFlags struct {
+	app     *cli.App
+	command *cobra.Command
+	given   config.Logs
+	// overrides copy what flags gave, by the flag's name.
+	overrides map[string]func(to *config.Logs)
+}
+
+func addLogFlags(app *cli.App, command *cobra.Command) *logFlags {
+	f := &logFlags{app: app, command: command, overrides: map[string]func(*config.Logs){}}
+	addLogFlag(f, "format", "the logs' `format`: lines, csv, tsv, json, access, regex or parquet (default: by extension, else lines)",
+		func(l *config.Logs) *config.Format { return &l.Format }, fromText)
+	addLogFlag(f, "term", "the `field` with the term: a column's name or number, a JSON path, or url, path or param:NAME; repeat PART=FIELD for several parts",
+		func(l *config.Logs) *config.TermFields { return &l.Term }, addTermField)
+	addLogFlag(f, "pattern", "keep what the group in this `regexp` captures; named groups are parts",
+		func(l *config.Logs) *config.Pattern { return &l.Pattern }, fromText)
+	addLogFlag(f, "normalize", "`steps` with commas between them, out of trim, lower, squeeze, nfkc, urldecode and unquote; or none (default trim)",
+		func(l *config.Logs) *config.Steps { return &l.Normalize }, addSteps)
+	addLogFlag(f, "weight", "the `field` with a line's number of requests", func(l *config.Logs) *string { return &l.Weight }, setString)
+	addLogFlag(f, "include", "count only lines that match `FIELD=REGEXP`; repeatable",
+		func(l *config.Logs) *config.Filters { return &l.Include }, addFilter)
+	addLogFlag(f, "exclude", "skip lines that match `FIELD=REGEXP`; repeatable",
+		func(l *config.Logs) *config.Filters { return &l.Exclude }, addFilter)
+	addLogFlag(f, "time", "the `field` with a line's time", func(l *config.Logs) *string { return &l.Time }, setString)
+	addLogFlag(f, "time-layout", "the `layout` of times, as the log would write 2006-01-02 15:04:05",
+		func(l *config.Logs) *config.TimeLayout { return &l.TimeLayout }, fromText)
+	addLogFlag(f, "timezone", "the `zone` of days, and of times that name none (default UTC)",
+		func(l *config.Logs) *config.LogZone { return &l.Timezone }, fromText)
+	addLogFlag(f, "period", "the `period` to count: the day, week, month or year before today, a span up to now such as 15m, or all",
+		func(l *config.Logs) *config.Period { return &l.Period }, fromText)
+	addLogFlag(f, "encoding", "the logs' `charset`, such as gbk or windows-1252 (default utf-8)",
+		func(l *config.Logs) *config.Encoding { return &l.Encoding }, fromText)
+	addLogFlag(f, "delimiter", "the `character` between columns (default: found from the file)",
+		func(l *config.Logs) *config.Delimiter { return &l.Delimiter }, fromText)
+	addLogFlag(f, "header", "whether CSV and TSV files have a header, `true|false` (default: found from the file)",
+		func(l *config.Logs) **bool { return &l.Header }, setBool)
+	command.Flags().Lookup("header").NoOptDefVal = "true"
+	addLogFlag(f, "max-malformed", "fail if more than this `share` of lines is malformed (default 5%)",
+		func(l *config.Logs) *config.Percent { return &l.MaxMalformed }, fromText)
+	addLogFlag(f, "memory", "the `size` past which counts spill to disk (default: a quarter of the machine's or the cgroup's)",
+		func(l *config.Logs) *config.Size { return &l.Memory }, fromText)
+	addLogFlag(f, "temp-dir", "the `folder` to spill to (default $TMPDIR)", func(l *config.Logs) *string { return &l.TempDir }, setString)
+	return f
+}
+
+func addLogFlag[T any](f *logFlags, name, usage string, setting func(*config.Logs) *T, parse func(*T, string) error) {
+	f.command.Flags().Func(name, usage, func(text string) error {
+		f.overrides[name] = func(to *config.Logs) { *setting(to) = *setting(&f.given) }
+		return parse(setting(&f.given), text)
+	})
+}
+
+func fromText[T any, P interface {
+	*T
+	UnmarshalText([]byte) error
+}](setting *T, text string) error {
+	return P(setting).UnmarshalText([]byte(text))
+}
+
+func setString(setting *string, text string) error {
+	*setting = text
+	return nil
+}
+
+func setBool(setting **bool, text string) error {
+	value, err := strconv.ParseBool(text)
+	if *setting = &value; err != nil {
+		return errors.New("write true or false")
+	}
+	return nil
+}
+
+func addSteps(steps *config.Steps, text string) error {
+	var more config.Steps
+	err := more.UnmarshalText([]byte(text))
+	*steps = append(*steps, more...)
+	return err
+}
+
+var namedPart = regexp.MustCompile(`^(\w+)=(.*)$`)
+
+func addTermField(fields *config.TermFields, text string) error {
+	if match := namedPart.FindStringSubmatch(text); match != nil {
+		return fields.Add(match[1], match[2])
+	}
+	if len(*fields) > 0 {
+		return errors.New("name each part of a term that has several: --term tenant=FIELD --term q=FIELD")
+	}
+	return fields.Add(pipeline.DefaultPart, text)
+}
+
+func addFilter(filters *config.Filters, text string) error {
+	field, expression, _ := strings.Cut(text, "=")
+	return filters.Add(field, expression)
+}
+
+// settings returns the `logs` section for the files named, and the config behind it, which is empty if none is used.
+func (f *logFlags) settings(paths []string) (config.Logs, *config.File, error) {
+	fromKeyboard := len(paths) == 0 && term.IsTerminal(int(os.Stdin.Fd()))
+	_, missing := os.Stat(f.app.ConfigPath)
+	useConfig := f.app.ConfigNamed() || fromKeyboard && missing == nil
+	file, err := config.Parse(f.app.ConfigPath, nil)
+	if useConfig {
+		file, err = f.app.Config()
+	}
+	if err != nil {
+		return config.Logs{}, nil, err
+	}
+	settings, err := file.LogsToAmend()
+	if err != nil {
+		return settings, nil, err
+	}
+	for _, override := range f.overrides {
+		override(&settings)
+	}
+	switch {
+	case len(paths) > 0:
+		settings.Paths, settings.Trino = paths, nil
+	case len(settings.Paths) > 0 || settings.Trino != nil:
+	case fromKeyboard:
+		return settings, nil, pipeline.Usagef("name the logs to count, or pipe them in; see `%s --help`", f.command.CommandPath())
+	default:
+		settings.Paths = []string{"-"}
+	}
+	if fault := settings.Check(); fault != nil {
+		if flag := strings.ReplaceAll(fault.Setting, "_", "-"); !useConfig || f.overrides[flag] != nil {
+			return settings, nil, pipeline.Usagef("--%s %s", flag, fault.Problem)
+		}
+		return settings, nil, file.Explain(fault)
+	}
+	return settings, file, nil
+}

@@ -1,0 +1,153 @@
+package logs
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"sync"
+	"sync/atomic"
+)
+
+const (
+	// maxLineBytes is the length of the longest line, or CSV record, with its line ending.
+	maxLineBytes = 1 << 20
+	// chunkBytes fits in a core's own cache, beside the counter's batches.
+	chunkBytes = 256 << 10
+	// padding is spare capacity after each chunk, so that a parser can load whole words at its end.
+	padding     = 64
+	bufferBytes = chunkBytes + maxLineBytes + 2 + padding
+)
+
+// A chunker cuts a text into runs of whole lines. It is safe for concurrent use.
+type chunker interface {
+	// next reads a chunk into buffer, or returns io.EOF. A chunk is empty or ends in a newline, and chunks are
+	// numbered from 0 in the order of the text. Of a line past the limit, a chunk has only enough to show that.
+	next(buffer []byte) (chunk []byte, number int, err error)
+}
+
+func withNewline(text []byte) []byte {
+	if len(text) > 0 && text[len(text)-1] != '\n' {
+		return append(text, '\n')
+	}
+	return text
+}
+
+// rangeChunks reads a file at many places at once. A chunk holds the lines that begin in its range of bytes.
+type rangeChunks struct {
+	scan   *scan
+	input  *input
+	file   io.ReaderAt
+	start  int64
+	taken  atomic.Int64
+	shrank sync.Once
+}
+
+func (r *rangeChunks) next(buffer []byte) ([]byte, int, error) {
+	const likelyLineBytes = 2 << 10
+	number := int(r.taken.Add(1) - 1)
+	offset := r.start + int64(number)*chunkBytes
+	if offset >= r.input.size {
+		return nil, 0, io.EOF
+	}
+	owned := int(min(chunkBytes, r.input.size-offset))
+	r.scan.task.Add(int64(owned))
+	if number > 0 { // The byte before the range tells whether a line begins with it.
+		offset, owned = offset-1, owned+1
+	}
+	text, err := r.readAt(buffer[:owned+likelyLineBytes], offset)
+	if err != nil {
+		return nil, 0, err
+	}
+	if len(text) < owned {
+		r.shrank.Do(func() {
+			r.scan.observer.Log.Warn("the log was truncated while it was read; its later lines are not counted", "file", r.input.name)
+		})
+		text = text[:bytes.LastIndexByte(text, '\n')+1]
+		if owned = len(text); owned == 0 {
+			return nil, number, nil
+		}
+	}
+	begin := 0
+	if number > 0 {
+		if begin = bytes.IndexByte(text[:owned-1], '\n') + 1; begin == 0 {
+			return nil, number, nil
+		}
+	}
+	end := bytes.IndexByte(text[owned-1:], '\n')
+	if end < 0 && len(text) == owned+likelyLineBytes {
+		rest, err := r.readAt(buffer[len(text):owned+maxLineBytes], offset+int64(len(text)))
+		if err != nil {
+			return nil, 0, err
+		}
+		text = buffer[:len(text)+len(rest)]
+		end = bytes.IndexByte(text[owned-1:], '\n')
+	}
+	if end >= 0 {
+		text = text[:owned+end]
+	}
+	return withNewline(text[begin:]), number, nil
+}
+
+func (r *rangeChunks) readAt(buffer []byte, offset int64) ([]byte, error) {
+	n, err := r.file.ReadAt(buffer, offset)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return buffer[:n], err
+}
+
+// streamChunks reads a text in order, for one worker at a time.
+type streamChunks struct {
+	text io.Reader
+	// lastEnd returns where the last whole record in a text ends, or 0.
+	lastEnd func(text []byte) int
+
+	mu    sync.Mutex
+	taken int
+	// carried is the start of the next chunk.
+	carried []byte
+	// skipping is set within a line that is past the limit.
+	skipping bool
+	err      error
+}
+
+func lastLineEnd(text []byte) int { return bytes.LastIndexByte(text, '\n') + 1 }
+
+func (s *streamChunks) next(buffer []byte) ([]byte, int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	text := append(buffer[:0], s.carried...)
+	end := 0
+	for end == 0 && s.err == nil {
+		if len(text) > maxLineBytes {
+			if end = lastLineEnd(text); end == 0 {
+				end, s.skipping = len(text), true
+			}
+			break
+		}
+		text = s.readMore(text)
+		end = s.lastEnd(text)
+	}
+	if errors.Is(s.err, io.EOF) && len(text) > 0 {
+		end = len(text)
+	} else if s.err != nil {
+		return nil, 0, s.err
+	}
+	s.carried = append(s.carried[:0], text[end:]...)
+	s.taken++
+	return withNewline(text[:end]), s.taken - 1, nil
+}
+
+// readMore does not use io.ReadFull, which would make the end of the text look like a cut archive.
+func (s *streamChunks) readMore(text []byte) []byte {
+	for full := len(text) + chunkBytes; len(text) < full && s.err == nil; {
+		var n int
+		n, s.err = s.text.Read(text[len(text):full])
+		text = text[:len(text)+n]
+	}
+	if s.skipping {
+		_, rest, found := bytes.Cut(text, []byte{'\n'})
+		text, s.skipping = append(text[:0], rest...), !found
+	}
+	return text
+}

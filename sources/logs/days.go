@@ -1,0 +1,35 @@
+package logs
+
+import (
+	"context"
+	"time"
+
+	"preheat/internal/config"
+	"preheat/pipeline"
+	"preheat/pipeline/count"
+)
+
+// CountByDay counts every term for each day. Each of the hot set's terms begins with its day, as time.DateOnly
+// writes it, and the tally's Distinct counts such pairs. If day is not zero, all lines are taken to be of that day.
+func (s *Source) CountByDay(ctx context.Context, day time.Time) (pipeline.HotSet, error) {
+	need := timeRequired
+	if !day.IsZero() {
+		need = timeIfBounded
+	}
+	return s.count(ctx, need, count.Rule{}, func(feeder *count.Feeder) sink {
+		key := day.AppendFormat(make([]byte, 0, 256), time.DateOnly)
+		var start, end instant
+		return sink{feeder: feeder, visit: func(term []byte, at instant, weight int64) bool {
+			if day.IsZero() && (at < start || at >= end) {
+				local := at.time().In(s.settings.Timezone.Location())
+				year, month, date := local.Date()
+				start = instantOf(config.StartOfDay(year, month, date, local.Location()))
+				end = instantOf(config.StartOfDay(year, month, date+1, local.Location()))
+				key = local.AppendFormat(key[:0], time.DateOnly)
+			}
+			key = append(key[:len(time.DateOnly)], term...)
+			feeder.Add(key, weight)
+			return true
+		}}
+	})
+}

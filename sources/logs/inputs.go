@@ -1,0 +1,138 @@
+package logs
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+
+	"preheat/internal/objectstore"
+	"preheat/pipeline"
+)
+
+// An input is one file, object or pipe.
+type input struct {
+	name string
+	// identity is equal for two names of the same thing.
+	identity string
+	// size is -1 where it is not known.
+	size int64
+	// open gives a stream, which is a *localFile if it can also be read anywhere at little cost.
+	open func(ctx context.Context) (io.ReadCloser, error)
+	// openAt is nil for what can be read only once.
+	openAt func(ctx context.Context) (readerAtCloser, error)
+
+	// order is the input's place in the scan.
+	order int
+	lines lineIndex
+}
+
+type readerAtCloser interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// findInputs expands paths so that each log appears once.
+func findInputs(ctx context.Context, paths []string, log *slog.Logger) ([]*input, error) {
+	if len(paths) == 0 {
+		return nil, pipeline.Usagef("logs.paths is missing; list the log files, folders or globs")
+	}
+	var inputs []*input
+	var fruitless []string
+	connect := sync.OnceValues(func() (*objectstore.Client, error) { return objectstore.Connect(ctx) })
+	seen := map[string]bool{}
+	for _, path := range paths {
+		found, err := findAt(ctx, path, connect)
+		if err != nil {
+			return nil, err
+		}
+		if len(found) == 0 {
+			fruitless = append(fruitless, path)
+		}
+		for _, in := range found {
+			if !seen[in.identity] {
+				seen[in.identity], inputs = true, append(inputs, in)
+			}
+		}
+	}
+	if len(inputs) == 0 {
+		return nil, fmt.Errorf("no log file is at %s; check the path", strings.Join(fruitless, " or "))
+	}
+	for _, path := range fruitless {
+		log.Warn("no log file is there", "path", path)
+	}
+	inputs = withoutCompressedCopies(ctx, inputs, log)
+	for i, in := range inputs {
+		in.order = i
+	}
+	return inputs, nil
+}
+
+func findAt(ctx context.Context, path string, connect func() (*objectstore.Client, error)) ([]*input, error) {
+	switch {
+	case path == "-":
+		return []*input{standardInput()}, nil
+	case objectstore.IsURL(path):
+		client, err := connect()
+		if err != nil {
+			return nil, err
+		}
+		return findObjects(ctx, client, path)
+	}
+	return findLocal(path)
+}
+
+// withoutCompressedCopies drops x.gz beside x if the one begins as the other does, as it does during a rotation.
+func withoutCompressedCopies(ctx context.Context, inputs []*input, log *slog.Logger) []*input {
+	originals := map[string]*input{}
+	for _, in := range inputs {
+		if stem := withoutCompression(in.name); originals[stem] == nil || stem == in.name {
+			originals[stem] = in
+		}
+	}
+	return slices.DeleteFunc(inputs, func(in *input) bool {
+		original := originals[withoutCompression(in.name)]
+		if original == in || in.openAt == nil || original.openAt == nil {
+			return false
+		}
+		// A copy that is still being written is cut short, or empty; one that cannot be read stays, and fails the run.
+		copied, whole := beginningOf(ctx, in), beginningOf(ctx, original)
+		if !bytes.HasPrefix(whole, copied) || len(copied) == 0 && in.size > 0 {
+			return false
+		}
+		log.Warn("left out a compressed copy of another log", "file", in.name, "of", original.name)
+		return true
+	})
+}
+
+// beginningOf leaves any error to be met again when the input is counted.
+func beginningOf(ctx context.Context, in *input) []byte {
+	raw, err := in.open(ctx)
+	if err != nil {
+		return nil
+	}
+	defer raw.Close()
+	text, release, err := decompress(bufio.NewReader(raw))
+	if err != nil {
+		return nil
+	}
+	defer release()
+	beginning, _ := io.ReadAll(io.LimitReader(text, headBytes))
+	return beginning
+}
+
+// totalSize is 0 if the size of any input is unknown.
+func totalSize(inputs []*input) (total int64) {
+	for _, in := range inputs {
+		if in.size < 0 {
+			return 0
+		}
+		total += in.size
+	}
+	return total
+}

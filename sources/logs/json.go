@@ -1,0 +1,192 @@
+package logs
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"preheat/pipeline"
+)
+
+// maxJSONDepth is how deeply objects and arrays may nest.
+const maxJSONDepth = 256
+
+var (
+	errNotJSON   = errors.New("it is not one complete JSON object; the json format takes one object a line")
+	errTooDeep   = fmt.Errorf("its JSON is nested more than %d deep", maxJSONDepth)
+	errNotScalar = errors.New("a wanted field holds an object or an array; give the path of a value inside it, such as a.b")
+)
+
+// A jsonPath is a place in a line's object that is, or leads to, a wanted field.
+type jsonPath struct {
+	field   int
+	members map[string]*jsonPath
+}
+
+// add lets each dot in path be either a step into an object or part of a key, as in {"url.path": ...}.
+func (p *jsonPath) add(path string, field int) {
+	for end := range len(path) + 1 {
+		if end < len(path) && path[end] != '.' {
+			continue
+		}
+		member := p.members[path[:end]]
+		if member == nil {
+			member = &jsonPath{field: absent, members: map[string]*jsonPath{}}
+			p.members[path[:end]] = member
+		}
+		if end == len(path) {
+			member.field = field
+		} else {
+			member.add(path[end+1:], field)
+		}
+	}
+}
+
+func (s *scan) jsonLayout() (*layout, error) {
+	const maxPathSteps = 12
+	l, err := s.newLayout(fieldDefaults{term: pipeline.DefaultPart})
+	if err != nil {
+		return nil, err
+	}
+	root := &jsonPath{field: absent, members: map[string]*jsonPath{}}
+	for field, path := range l.fields {
+		if strings.Count(path, ".") >= maxPathSteps {
+			return nil, pipeline.Usagef("the JSON path %q is too long; it may have %d steps", path, maxPathSteps)
+		}
+		root.add(path, field)
+	}
+	l.newSplitter = func() splitter { return &jsonSplitter{root: root, rooms: make([][]byte, len(l.fields))} }
+	return l, nil
+}
+
+// A jsonSplitter validates each line and picks out the wanted fields.
+type jsonSplitter struct {
+	root *jsonPath
+	// rooms hold each field's text when it had escapes.
+	rooms   [][]byte
+	keyRoom []byte
+
+	template template
+	misses   int
+	// These belong to the line being parsed.
+	text    []byte
+	values  [][]byte
+	scalars []scalar
+	err     error
+}
+
+// A scalar is where a string, number, true, false or null stands in a line.
+type scalar struct{ start, end, field int }
+
+func (j *jsonSplitter) split(text []byte, values [][]byte) (int, error) {
+	padded := text[:len(text)+padding]
+	if size := j.followTemplate(padded, values); size > 0 {
+		return size, nil
+	}
+	clear(values)
+	j.text, j.values, j.scalars, j.err = padded, values, j.scalars[:0], errNotJSON
+	_, size := firstLine(text)
+	start := skipJSONSpace(padded, 0)
+	if size > maxLineBytes || padded[start] != '{' {
+		return size, errNotJSON
+	}
+	if end := j.value(start, j.root, 0); end < 0 || skipJSONSpace(padded, end) != size-1 {
+		return size, j.err
+	}
+	// Where lines differ in shape, learning each of them would cost more than it saves.
+	if j.misses++; j.misses%16 == 1 {
+		j.template.learn(text[:size], j.scalars)
+	}
+	return size, nil
+}
+
+// value parses what starts at text[at], and returns the index after it, or -1. place is nil where nothing is wanted.
+func (j *jsonSplitter) value(at int, place *jsonPath, depth int) int {
+	field := absent
+	if place != nil {
+		field = place.field
+	}
+	if c := j.text[at]; c == '{' || c == '[' {
+		switch {
+		case field != absent:
+			j.err = errNotScalar
+			return -1
+		case depth == maxJSONDepth:
+			j.err = errTooDeep
+			return -1
+		}
+		return j.container(at, place, depth+1)
+	}
+	end, escaped := scanScalar(j.text, at)
+	if end >= 0 && field != absent {
+		j.values[field] = j.textOf(j.text[at:end], escaped, field)
+	}
+	if len(j.scalars) <= maxTemplateScalars {
+		j.scalars = append(j.scalars, scalar{start: at, end: end, field: field})
+	}
+	return end
+}
+
+func (j *jsonSplitter) container(at int, place *jsonPath, depth int) int {
+	text := j.text
+	isObject, closer := text[at] == '{', text[at]+2 // as '{'+2 is '}', and '['+2 is ']'
+	if at = skipJSONSpace(text, at+1); text[at] == closer {
+		return at + 1
+	}
+	for {
+		var member *jsonPath
+		if isObject {
+			if at, member = j.key(at, place); at < 0 {
+				return -1
+			}
+		}
+		if at = j.value(at, member, depth); at < 0 {
+			return -1
+		}
+		switch at = skipJSONSpace(text, at); text[at] {
+		case closer:
+			return at + 1
+		case ',':
+			at = skipJSONSpace(text, at+1)
+		default:
+			return -1
+		}
+	}
+}
+
+// key returns where the member's value starts, or -1, and what is wanted of it.
+func (j *jsonSplitter) key(at int, place *jsonPath) (next int, member *jsonPath) {
+	if j.text[at] != '"' {
+		return -1, nil
+	}
+	end, escaped := scanString(j.text, at+1)
+	if end < 0 {
+		return -1, nil
+	}
+	if place != nil {
+		name := j.text[at+1 : end-1]
+		if escaped {
+			j.keyRoom = appendUnescapedJSON(j.keyRoom[:0], name)
+			name = j.keyRoom
+		}
+		member = place.members[string(name)]
+	}
+	if end = skipJSONSpace(j.text, end); j.text[end] != ':' {
+		return -1, nil
+	}
+	return skipJSONSpace(j.text, end+1), member
+}
+
+// textOf returns a string's content, nil for null, and anything else as it is written.
+func (j *jsonSplitter) textOf(written []byte, escaped bool, field int) []byte {
+	switch {
+	case escaped:
+		j.rooms[field] = appendUnescapedJSON(j.rooms[field][:0], written[1:len(written)-1])
+		return j.rooms[field]
+	case written[0] == '"':
+		return written[1 : len(written)-1]
+	case written[0] == 'n':
+		return nil
+	}
+	return written
+}

@@ -1,0 +1,158 @@
+package logs
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"preheat/pipeline/normalize"
+)
+
+// These scanners take a padded chunk. None reads past a newline, so none needs to check for the end.
+// Each returns the index after what it has read, or -1 if that is not valid.
+
+const (
+	eachByte = 0x0101010101010101
+	highBits = 0x80 * eachByte
+)
+
+func skipJSONSpace(text []byte, at int) int {
+	for text[at] <= ' ' && (text[at] == ' ' || text[at] == '\t' || text[at] == '\r') {
+		at++
+	}
+	return at
+}
+
+func scanScalar(text []byte, at int) (end int, escaped bool) {
+	literal := "null"
+	switch text[at] {
+	case '"':
+		return scanString(text, at+1)
+	case 't':
+		literal = "true"
+	case 'f':
+		literal = "false"
+	case 'n':
+	default:
+		return scanNumber(text, at), false
+	}
+	if string(text[at:at+len(literal)]) != literal {
+		return -1, false
+	}
+	return at + len(literal), false
+}
+
+// specialBytes marks the first quote, backslash or control character in a word. It may mark later bytes wrongly.
+func specialBytes(w uint64) uint64 {
+	// Flipping one bit puts the quote just above the control characters, so one subtraction finds them all.
+	return ((w ^ 0x02*eachByte) - 0x21*eachByte | ((w ^ '\\'*eachByte) - eachByte)) &^ w & highBits
+}
+
+// scanString starts after the opening quote.
+func scanString(text []byte, at int) (end int, escaped bool) {
+	for {
+		block := text[at : at+24]
+		first := bits.TrailingZeros64(specialBytes(binary.LittleEndian.Uint64(block)))
+		second := bits.TrailingZeros64(specialBytes(binary.LittleEndian.Uint64(block[8:])))
+		third := bits.TrailingZeros64(specialBytes(binary.LittleEndian.Uint64(block[16:])))
+		// A word with nothing special gives 64, and only then does the next one count.
+		plain := (first + -(first>>6)&(second+-(second>>6)&third)) / 8
+		if at += plain; plain == len(block) {
+			continue
+		}
+		switch {
+		case text[at] == '"':
+			return at + 1, escaped
+		case text[at] != '\\':
+			return -1, false
+		case text[at+1] == 'u':
+			if _, ok := hexRune(text[at+2:]); !ok {
+				return -1, false
+			}
+			at += 6
+		case strings.IndexByte(jsonEscapes, text[at+1]) >= 0:
+			at += 2
+		default:
+			return -1, false
+		}
+		escaped = true
+	}
+}
+
+const (
+	jsonEscapes = `"\/bfnrt`
+	jsonEscaped = "\"\\/\b\f\n\r\t"
+)
+
+func scanNumber(text []byte, at int) int {
+	if text[at] == '-' {
+		at++
+	}
+	end := scanDigits(text, at)
+	if end < 0 || text[at] == '0' && end > at+1 {
+		return -1
+	}
+	if text[end] == '.' {
+		end = scanDigits(text, end+1)
+	}
+	if end >= 0 && text[end]|0x20 == 'e' {
+		if end++; text[end] == '+' || text[end] == '-' {
+			end++
+		}
+		end = scanDigits(text, end)
+	}
+	return end
+}
+
+func scanDigits(text []byte, at int) int {
+	if !isDigit(text[at]) {
+		return -1
+	}
+	for {
+		w := binary.LittleEndian.Uint64(text[at:]) ^ '0'*eachByte
+		if others := (w + (0x80-10)*eachByte | w) & highBits; others != 0 {
+			return at + bits.TrailingZeros64(others)/8
+		}
+		at += 8
+	}
+}
+
+func hexRune(text []byte) (rune, bool) {
+	high, ok := normalize.HexByte(text)
+	if !ok {
+		return 0, false
+	}
+	low, ok := normalize.HexByte(text[2:])
+	return rune(high)<<8 | rune(low), ok
+}
+
+// appendUnescapedJSON takes the inside of a valid string. Half a surrogate pair becomes a byte that is not UTF-8.
+func appendUnescapedJSON(dst, text []byte) []byte {
+	for len(text) > 0 {
+		switch {
+		case text[0] != '\\':
+			dst, text = append(dst, text[0]), text[1:]
+		case text[1] != 'u':
+			dst, text = append(dst, jsonEscaped[strings.IndexByte(jsonEscapes, text[1])]), text[2:]
+		default:
+			r, _ := hexRune(text[2:])
+			if text = text[6:]; !utf16.IsSurrogate(r) {
+				dst = utf8.AppendRune(dst, r)
+				continue
+			}
+			var second rune
+			if bytes.HasPrefix(text, []byte(`\u`)) {
+				second, _ = hexRune(text[2:])
+			}
+			if r = utf16.DecodeRune(r, second); r == utf8.RuneError {
+				dst = append(dst, 0xff)
+			} else {
+				dst, text = utf8.AppendRune(dst, r), text[6:]
+			}
+		}
+	}
+	return dst
+}

@@ -1,0 +1,155 @@
+package logs
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/parquet-go/parquet-go"
+
+	"preheat/internal/savedcounts"
+	"preheat/pipeline"
+)
+
+// A parquetLog hands out row groups. A row stands for a line.
+type parquetLog struct {
+	scan    *scan
+	input   *input
+	source  readerAtCloser
+	groups  []parquet.RowGroup
+	layout  *layout
+	columns []parquet.LeafColumn
+	taken   atomic.Int64
+}
+
+func (s *scan) openParquet(ctx context.Context, in *input) (openLog, error) {
+	if in.openAt == nil {
+		return nil, pipeline.Usagef("Parquet cannot be read from a pipe; name the file")
+	}
+	source, err := in.openAt(ctx)
+	if err != nil {
+		return nil, err
+	}
+	log := &parquetLog{scan: s, input: in, source: source}
+	if err := log.readFooter(); err != nil {
+		log.close()
+		return nil, err
+	}
+	return log, nil
+}
+
+func damaged(cause error) error {
+	// The cause is not wrapped: the library ends a short column with a plain io.EOF.
+	return fmt.Errorf("it is damaged, or is not Parquet (%s); copy it again, or leave it out", cause.Error())
+}
+
+// recoverDamage is deferred around the library, which panics on some damaged files.
+func recoverDamage(err *error) {
+	if cause := recover(); cause != nil {
+		*err = damaged(fmt.Errorf("%v", cause))
+	}
+}
+
+func (p *parquetLog) readFooter() (err error) {
+	defer recoverDamage(&err)
+	file, err := parquet.OpenFile(p.source, p.input.size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(chunkBytes))
+	if err != nil {
+		return damaged(err)
+	}
+	defaults := fieldDefaults{term: pipeline.DefaultPart}
+	mark, saved := file.Lookup(savedcounts.MarkKey)
+	if saved {
+		defaults.time, defaults.weight = savedcounts.DayColumn, savedcounts.CountColumn
+	}
+	if p.layout, err = p.scan.newLayout(defaults); err != nil {
+		return err
+	}
+	p.layout.normalized = saved && mark == savedcounts.Mark(p.scan.settings.Normalize)
+	paths := file.Schema().Columns()
+	names := make([]string, len(paths))
+	for i, path := range paths {
+		names[i] = strings.Join(path, ".")
+	}
+	for i, field := range p.layout.fields {
+		index, err := findColumn(field, names)
+		if err != nil {
+			return err
+		}
+		column, _ := file.Schema().Lookup(paths[index]...)
+		if column.MaxRepetitionLevel > 0 {
+			return pipeline.Usagef("the column %q holds lists; name one with a single value in each row", field)
+		}
+		p.columns = append(p.columns, column)
+		p.layout.typedTime = p.layout.typedTime || i == p.layout.time && isTime(column.Node.Type())
+	}
+	p.groups = file.RowGroups()
+	return nil
+}
+
+func (p *parquetLog) feed(ctx context.Context, w *worker) error {
+	w.begin(p.input, p.layout)
+	for {
+		number := int(p.taken.Add(1) - 1)
+		if number >= len(p.groups) {
+			return nil
+		}
+		if err := p.readGroup(ctx, w, number); errors.Is(err, errEnough) || w.sink.err() != nil {
+			return err
+		} else if err != nil {
+			return p.input.explain(err)
+		}
+		p.scan.task.Add(p.input.size / int64(len(p.groups)))
+	}
+}
+
+func (p *parquetLog) readGroup(ctx context.Context, w *worker, number int) (err error) {
+	defer recoverDamage(&err)
+	group := p.groups[number]
+	cursors := make([]*columnCursor, len(p.columns))
+	for i, column := range p.columns {
+		cursors[i] = newColumnCursor(group.ColumnChunks()[column.ColumnIndex], column.Node.Type())
+		defer cursors[i].close()
+	}
+	rows, shown := int(group.NumRows()), 0
+	p.input.lines.set(number, rows)
+	for row := range rows {
+		for i, cursor := range cursors {
+			if w.values[i], err = cursor.next(); err != nil {
+				return damaged(err)
+			}
+		}
+		if why := w.take(); why != nil {
+			if errors.Is(why, errEnough) {
+				return why
+			}
+			record := p.describeRow(w)
+			if w.reject(record, why) && shown < maxShown {
+				shown++
+				p.scan.evidence.addMalformed(place{input: p.input, piece: number, line: row}, record, why)
+			}
+		}
+		if row%(64<<10) == 0 {
+			if err := cmp.Or(w.sink.err(), ctx.Err()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// describeRow writes the wanted values of a row as one line.
+func (p *parquetLog) describeRow(w *worker) []byte {
+	const maxValueBytes = 256
+	line := w.buffer[:0]
+	for i, value := range w.values {
+		value, _, _ = bytes.Cut(value[:min(len(value), maxValueBytes)], []byte{'\n'})
+		line = append(append(append(append(line, p.layout.fields[i]...), '='), value...), ' ')
+	}
+	return line
+}
+
+func (p *parquetLog) close() { _ = p.source.Close() }

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package logs
+
+import "os"
+
+func widenPipe(*os.File) {}

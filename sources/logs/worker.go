@@ -1,0 +1,224 @@
+package logs
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+
+	"preheat/pipeline/count"
+	"preheat/pipeline/normalize"
+)
+
+// A sink takes the requests that one worker finds: through visit if that is set, and otherwise straight into feeder.
+type sink struct {
+	feeder *count.Feeder
+	visit  func(term []byte, at instant, weight int64) (more bool)
+}
+
+func (s sink) err() error {
+	if s.feeder == nil {
+		return nil
+	}
+	return s.feeder.Err()
+}
+
+func (s sink) flush() error {
+	if s.feeder == nil {
+		return nil
+	}
+	return s.feeder.Flush()
+}
+
+// A worker turns records into requests, on one goroutine.
+type worker struct {
+	scan    *scan
+	sink    sink
+	buffer  []byte
+	account account
+	filters []filter
+	clock   clock
+	// since and until are the scan's span.
+	since, until instant
+	// bySettings applies the configured steps, and asIs none.
+	bySettings, asIs *normalize.Normalizer
+	parts            [][]byte
+
+	// These belong to the input being read.
+	input      *input
+	layout     *layout
+	normalizer *normalize.Normalizer
+	values     [][]byte
+	// termOnly is set if the one field is the term, with nothing else to check.
+	termOnly bool
+}
+
+func newWorker(s *scan, to sink) *worker {
+	w := &worker{
+		scan: s, sink: to, buffer: make([]byte, bufferBytes), account: newAccount(), filters: newFilters(s.settings),
+		clock: clock{zone: s.settings.Timezone.Location()}, since: unknownTime, until: math.MaxInt64,
+		bySettings: normalize.New(s.terms.Shape, s.settings.Normalize), asIs: normalize.New(s.terms.Shape, nil),
+		parts: make([][]byte, len(s.terms.Shape)),
+	}
+	if !s.span.Since.IsZero() {
+		w.since = instantOf(s.span.Since)
+	}
+	if !s.span.Until.IsZero() {
+		w.until = instantOf(s.span.Until)
+	}
+	return w
+}
+
+func (w *worker) begin(in *input, l *layout) {
+	w.input, w.layout, w.normalizer, w.values = in, l, w.bySettings, make([][]byte, len(l.fields))
+	if l.normalized {
+		w.normalizer = w.asIs
+	}
+	if w.clock.layout = string(w.scan.settings.TimeLayout); l.typedTime {
+		w.clock.layout = ""
+	}
+	w.termOnly = len(w.parts) == 1 && len(l.filters) == 0 && l.time == absent && l.weight == absent &&
+		w.scan.terms.Groups == nil && w.scan.settings.Encoding.Charset == nil && w.sink.visit == nil
+}
+
+var errLineTooLong = fmt.Errorf("the line is longer than %d MiB", maxLineBytes>>20)
+
+func (w *worker) readChunk(chunk []byte, number int, split splitter) error {
+	lines, shown := 0, 0
+	for rest := chunk; len(rest) > 0; lines++ {
+		size, err := split.split(rest, w.values)
+		if size > maxLineBytes && (err == nil || !errors.Is(err, errOpenQuote)) {
+			err = errLineTooLong
+		}
+		if err == nil {
+			err = w.take()
+		}
+		if record := rest[:size]; err != nil {
+			if errors.Is(err, errEnough) {
+				return err
+			}
+			if w.reject(record, err) && shown < maxShown {
+				shown++
+				line := bytes.Count(chunk[:len(chunk)-len(rest)], []byte{'\n'})
+				w.scan.evidence.addMalformed(place{input: w.input, piece: number, line: line}, record, err)
+			}
+		}
+		rest = rest[size:]
+	}
+	if w.layout.multiline {
+		lines = bytes.Count(chunk, []byte{'\n'})
+	}
+	w.input.lines.set(number, lines)
+	return w.sink.err()
+}
+
+// reject accounts for a record that gave no request, and reports whether it is malformed.
+func (w *worker) reject(record []byte, why error) bool {
+	if errors.Is(why, normalize.ErrEmpty) {
+		why = errNoTerm
+	}
+	skip, skipped := why.(skipReason) //nolint:errorlint // never wrapped, and met once a line
+	if !skipped && !isBlank(record) {
+		// A stray quote swallows the lines after it, and each of them is lost.
+		w.account.malformed += int64(max(bytes.Count(record, []byte{'\n'}), 1))
+		return true
+	}
+	if w.account.skipped[skip]++; w.account.example == "" && !isBlank(record) {
+		w.account.example = excerpt(record)
+	}
+	return false
+}
+
+// take sends on the request that w.values hold, or says why there is none.
+func (w *worker) take() error {
+	if w.termOnly {
+		term, err := w.normalizer.Part(w.values[0])
+		if err == nil {
+			w.sink.feeder.Add(term, 1)
+			w.account.counted++
+		}
+		return err
+	}
+	if len(w.values[0]) == 0 {
+		return errNoTerm
+	}
+	for i := range w.filters {
+		if !w.filters[i].passes(w.values[w.layout.filters[i]]) {
+			return errFiltered
+		}
+	}
+	at, err := w.time()
+	if err != nil {
+		return err
+	}
+	weight := int64(1)
+	if w.layout.weight != absent {
+		if weight, err = parseWeight(w.values[w.layout.weight]); err != nil {
+			return err
+		}
+	}
+	term, err := w.term()
+	if err != nil {
+		return err
+	}
+	w.account.counted++
+	if w.sink.visit == nil {
+		w.sink.feeder.Add(term, weight)
+	} else if !w.sink.visit(term, at, weight) {
+		return errEnough
+	}
+	return nil
+}
+
+var errBadTime = errors.New("its time is missing or in no known form; check logs.time (--time), or describe the form in logs.time_layout (--time-layout)")
+
+func (w *worker) time() (instant, error) {
+	if w.layout.time == absent {
+		return unknownTime, nil
+	}
+	at := w.clock.parse(w.values[w.layout.time])
+	switch {
+	case at == unknownTime && w.scan.need == timeRequired:
+		return at, errBadTime
+	case at < w.since || at >= w.until:
+		w.account.earliest, w.account.latest = min(w.account.earliest, at), max(w.account.latest, at)
+		return at, errOutsideSpan
+	}
+	return at, nil
+}
+
+var errUndecodable = errors.New("the term is not valid in the log's character set; check logs.encoding (--encoding)")
+
+func (w *worker) term() ([]byte, error) {
+	if groups := w.scan.terms.Groups; groups != nil {
+		if err := capture(w.scan.settings.Pattern.Regexp, w.values[0], groups, w.parts); err != nil {
+			return nil, err
+		}
+	} else {
+		for i, field := range w.layout.terms {
+			w.parts[i] = w.values[field]
+		}
+	}
+	term, err := w.normalizer.Term(w.parts)
+	// A decoder writes the replacement character for bytes that it cannot read.
+	if w.scan.settings.Encoding.Charset != nil && bytes.Contains(term, []byte("\ufffd")) {
+		return nil, errUndecodable
+	}
+	return term, err
+}
+
+var errBadWeight = errors.New("its weight is not a whole number of requests; check logs.weight (--weight)")
+
+// parseWeight takes 12 and 12.0, but not 12.000, which is twelve thousand in half the world.
+func parseWeight(text []byte) (int64, error) {
+	whole, fraction, _ := bytes.Cut(bytes.TrimSpace(text), []byte{'.'})
+	weight, err := strconv.ParseInt(string(whole), 10, 64)
+	switch {
+	case err != nil || weight < 0 || weight > count.MaxRequests || len(fraction) == 3 || len(bytes.Trim(fraction, "0")) > 0:
+		return 0, errBadWeight
+	case weight == 0:
+		return 0, errNoTerm
+	}
+	return weight, nil
+}
