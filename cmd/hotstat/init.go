@@ -1,44 +1,131 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"preheat/internal/cli"
-	"preheat/internal/terminal"
+	"preheat/internal/config"
 	"preheat/pipeline"
+	"preheat/sources/guess"
 )
 
 func initCommand(app *cli.App) *cobra.Command {
-	var force bool
 	command := &cobra.Command{
-		Use:     "init",
-		Short:   "Write a commented config to start from",
-		Example: "  hotstat init",
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			text, err := exampleStarter.render()
-			if err != nil {
-				return err
-			}
-			if err := writeConfig(app.ConfigPath, text, force); err != nil {
-				return err
-			}
-			if app.JSON {
-				return app.PrintJSON(map[string]string{"config": app.ConfigPath})
-			}
-			_, err = fmt.Printf("Wrote %s. Change the lines marked EDIT, then run `warmer check`.\n", terminal.Escape(app.ConfigPath))
-			return err
-		},
+		Use:   "init [SAMPLE_LOG]",
+		Short: "Write a commented config to start from",
+		Long: `Write a commented config at the path of --config. Given a log, compressed or not, work out from its
+beginning the format and the fields with the term and the time, and show the terms that the config extracts.`,
+		Example: `  hotstat init
+  hotstat init /var/log/nginx/access.log
+  hotstat init searches.csv.gz --term query --config search.yaml`,
+		Args: cobra.MaximumNArgs(1),
 	}
-	command.Flags().BoolVar(&force, "force", false, "replace an existing config")
+	given, force := addInitFlags(command), command.Flags().Bool("force", false, "replace an existing config")
+	command.RunE = func(command *cobra.Command, sample []string) error {
+		if fault := given.Check(); fault != nil {
+			return pipeline.Usagef("--%s %s", fault.Setting, fault.Problem)
+		}
+		draft, result := starter{Logs: withExampleLog(*given)}, initResult{Config: app.ConfigPath}
+		if len(sample) > 0 {
+			given.Paths = sample
+			var err error
+			if draft, result, err = fitToSample(command.Context(), app, *given); err != nil {
+				return err
+			}
+		}
+		text, _, err := draft.render(app.ConfigPath)
+		if err != nil {
+			return err
+		}
+		if err := writeConfig(app.ConfigPath, text, *force); err != nil {
+			return err
+		}
+		if app.JSON {
+			return app.PrintJSON(result)
+		}
+		return result.print()
+	}
 	return command
+}
+
+// addInitFlags gives init those settings of the `logs` section that say how to read a line.
+func addInitFlags(command *cobra.Command) *config.Logs {
+	given, flags := config.DefaultLogs(), command.Flags()
+	flags.Func("format", "the log's `format`: lines, csv, tsv, json, access, regex or parquet", func(text string) error { return fromText(&given.Format, text) })
+	flags.Func("term", "the `field` with the term; repeat PART=FIELD for several parts", func(text string) error { return addTermField(&given.Term, text) })
+	flags.Func("pattern", "keep what the group in this `regexp` captures", func(text string) error { return fromText(&given.Pattern, text) })
+	flags.Func("normalize", "the `steps` that the application applies, with commas between them (default trim)", func(text string) error { return fromText(&given.Normalize, text) })
+	flags.StringVar(&given.Time, "time", "", "the `field` with a line's time")
+	flags.Func("time-layout", "the `layout` of times, as the log would write 2006-01-02 15:04:05", func(text string) error { return fromText(&given.TimeLayout, text) })
+	flags.Func("encoding", "the log's `charset`, such as gbk (default utf-8)", func(text string) error { return fromText(&given.Encoding, text) })
+	flags.Func("delimiter", "the `character` between columns", func(text string) error { return fromText(&given.Delimiter, text) })
+	return &given
+}
+
+func withExampleLog(settings config.Logs) config.Logs {
+	settings.Paths = []string{"logs/queries.log*"}
+	if settings.Format == "" {
+		settings.Paths, settings.Format = []string{"logs/access.log*"}, config.FormatAccess
+	}
+	if settings.Format == config.FormatAccess && len(settings.Term) == 0 && settings.Pattern.Regexp == nil {
+		settings.Term = config.TermFields{{Part: pipeline.DefaultPart, Field: "param:q"}}
+	}
+	return settings
+}
+
+// fitToSample reads the sample through the text of the config, so that what is shown is what the config gives.
+func fitToSample(ctx context.Context, app *cli.App, given config.Logs) (draft starter, result initResult, err error) {
+	sample := given.Paths[0]
+	if info, err := os.Stat(sample); sample == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return draft, result, pipeline.Usagef("%s is not a file that a config could name; save the log first", sample)
+	}
+	settings, others, err := guess.Settings(ctx, given)
+	if err != nil {
+		return draft, result, err
+	}
+	if settings.Paths[0], err = pathFrom(filepath.Dir(app.ConfigPath), sample); err != nil {
+		return draft, result, err
+	}
+	draft = starter{Logs: settings}
+	_, written, err := draft.render(app.ConfigPath)
+	if err != nil {
+		return draft, result, err
+	}
+	tally, terms, err := guess.Preview(ctx, written, app.Observer)
+	if err != nil {
+		return draft, result, err
+	}
+	draft.Numbers = guess.AreNumbers(terms)
+	return draft, newInitResult(app.ConfigPath, settings, tally, terms, others), nil
+}
+
+// pathFrom gives the path by which a config in folder finds the log. An absolute one outside the folder stays so.
+func pathFrom(folder, log string) (string, error) {
+	if strings.Contains(log, "://") {
+		return log, nil
+	}
+	from, err := filepath.Abs(folder)
+	if err != nil {
+		return "", err
+	}
+	to, err := filepath.Abs(log)
+	if err != nil {
+		return "", err
+	}
+	relative, err := filepath.Rel(from, to)
+	if filepath.IsAbs(log) && !filepath.IsLocal(relative) {
+		return log, nil
+	}
+	return relative, err
 }
 
 // writeConfig leaves either the whole text at path or what was there before.

@@ -2,18 +2,25 @@ package main
 
 import (
 	"bytes"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/htmlindex"
+
+	"preheat/internal/config"
+	"preheat/pipeline"
 )
 
 // A starter is what differs between the configs that init writes.
 type starter struct {
-	Path, Format, Term string
+	config.Logs
+	// Numbers is set if every term seen is a whole number.
+	Numbers bool
 }
-
-var exampleStarter = starter{Path: "logs/access.log*", Format: "access", Term: "param:q"}
 
 const starterText = `# One preheat job. Change the lines marked EDIT, then try it with "warmer check".
 # ${VAR} comes from the environment. Relative paths start at this file's folder.
@@ -22,11 +29,14 @@ name: search  # names the lock, the markers and the metrics
 
 logs:
   paths:  # EDIT: files, folders, globs or s3://, compressed or not
-    - {{quote .Path}}
-  format: {{.Format}}
-  term: {{quote .Term}}
+    - <<quote (index .Paths 0)>>
+<<- range .Reading>>
+  <<.Name>>: <<.Value>>
+<<- end>>
+<<- if or .Time (eq .Format "access")>>
   # period: day  # count only yesterday; or week, month, year, or a span up to now such as 6h
-  normalize: [trim]  # as the application does, in its order: lower, squeeze, nfkc, urldecode, unquote
+<<- end>>
+  normalize: [<<range $i, $step := .Normalize>><<if $i>>, <<end>><<$step>><<end>>]  # as the application does, in its order: lower, squeeze, nfkc, urldecode, unquote
 
 select:
   top: 20%  # of the distinct terms, or a number; "hotstat report" shows what each size is worth
@@ -34,10 +44,13 @@ select:
 mysql:
   dsn: ${MYSQL_DSN}  # user:password@tcp(host:3306)/database
   # EDIT: what the application asks for one term
-  query: SELECT id, title, price FROM results WHERE term = ? ORDER BY pos LIMIT 10
+  query: SELECT id, title, price FROM results WHERE <<.Condition>> ORDER BY pos LIMIT 10
+<<- if .Numbers>>
+  term_type: int  # the log's terms are whole numbers; write string if the column is text
+<<- end>>
   # Or, fetched as sets and several times faster:
   # table: results
-  # where: term
+  # where: <<.Where>>
   # columns: [id, title, price]
   # order_by: [pos]
   # limit: 10
@@ -46,7 +59,7 @@ snapshot:
   dir: snapshots  # or s3://
 
 cache:
-  key: "search:{{"{{term}}"}}"  # EDIT: the application's key; also {{"{{term | md5}}"}}, sha1, sha256, urlencode
+  key: "search<<range .Shape>>:{{<<.>>}}<<end>>"  # EDIT: the application's key; also {{<<index .Shape 0>> | md5}}, sha1, sha256, urlencode
   value: rows  # EDIT: as the application stores it: rows (an array of objects), row or scalar
   encoding: json  # or raw, hash, msgpack, php, pickle
   ttl: 5h  # from the time the rows were read; longer than the gap between windows
@@ -60,18 +73,100 @@ schedule:  # of any number of warmers, one loads in each window
   timezone: UTC
 `
 
-func (s starter) render() ([]byte, error) {
-	layout, err := template.New("config").Funcs(template.FuncMap{"quote": quoteSetting}).Parse(starterText)
-	if err != nil {
-		return nil, err
-	}
+// render returns the config for path, and the `logs` section that the config reader finds in it.
+func (s starter) render(path string) ([]byte, config.Logs, error) {
+	layout := template.Must(template.New("config").Delims("<<", ">>").Funcs(template.FuncMap{"quote": quoteSetting}).Parse(starterText))
 	var text bytes.Buffer
-	err = layout.Execute(&text, s)
-	return text.Bytes(), err
+	if err := layout.Execute(&text, s); err != nil {
+		return nil, s.Logs, err
+	}
+	file, err := config.Parse(path, text.Bytes())
+	if err != nil {
+		return nil, s.Logs, err
+	}
+	written, err := file.Logs()
+	return text.Bytes(), written, err
 }
 
-// quoteSetting writes text as a YAML value of one line, from which the config reader gets the same text back.
-func quoteSetting(text string) (string, error) {
-	quoted, err := yaml.Marshal(&yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: text})
-	return strings.TrimSpace(string(quoted)), err
+// A starterSetting is a line of the config. Its value is YAML.
+type starterSetting struct{ Name, Value string }
+
+// Reading lists the settings that say how to read a line, where they are not the defaults.
+func (s starter) Reading() (settings []starterSetting) {
+	add := func(name, text string) {
+		if text != "" {
+			settings = append(settings, starterSetting{name, quoteSetting(text)})
+		}
+	}
+	add("format", string(s.Format))
+	if s.Encoding.Charset != nil {
+		name, _ := htmlindex.Name(s.Encoding.Charset) // That is where it came from.
+		add("encoding", name)
+	}
+	if s.Delimiter != 0 {
+		add("delimiter", string(rune(s.Delimiter)))
+	}
+	if s.Header != nil && !slices.ContainsFunc(s.Term, isNamedColumn) {
+		settings = append(settings, starterSetting{"header", strconv.FormatBool(*s.Header)})
+	}
+	if len(s.Term) == 1 && s.Term[0].Part == pipeline.DefaultPart {
+		add("term", s.Term[0].Field)
+	} else if len(s.Term) > 0 {
+		var parts []string
+		for _, term := range s.Term {
+			parts = append(parts, strconv.Quote(term.Part)+": "+strconv.Quote(shieldVariables(term.Field)))
+		}
+		settings = append(settings, starterSetting{"term", "{" + strings.Join(parts, ", ") + "}"})
+	}
+	if s.Pattern.Regexp != nil {
+		add("pattern", s.Pattern.Regexp.String())
+	}
+	add("time", s.Time)
+	add("time_layout", string(s.TimeLayout))
+	add("weight", s.Weight)
+	return settings
 }
+
+func isNamedColumn(term config.TermField) bool {
+	_, err := strconv.Atoi(term.Field)
+	return err != nil
+}
+
+// Condition and Where match each part of the term with a column of its name.
+func (s starter) Condition() string {
+	if slices.Equal(s.Shape(), pipeline.SinglePart()) {
+		return "term = ?"
+	}
+	return s.eachPart(" = :", " AND ")
+}
+
+func (s starter) Where() string {
+	if slices.Equal(s.Shape(), pipeline.SinglePart()) {
+		return "term"
+	}
+	return "{" + s.eachPart(": ", ", ") + "}"
+}
+
+func (s starter) eachPart(within, between string) string {
+	var pairs []string
+	for _, part := range s.Shape() {
+		pairs = append(pairs, part+within+part)
+	}
+	return strings.Join(pairs, between)
+}
+
+var variableReference = regexp.MustCompile(`\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
+
+// shieldVariables keeps the config reader from taking text for a variable.
+func shieldVariables(text string) string { return variableReference.ReplaceAllString(text, "$$$0") }
+
+// quoteSetting writes text as a YAML value of one line, from which the config reader gets the same text back.
+func quoteSetting(text string) string {
+	text = shieldVariables(text)
+	if plain, err := yaml.Marshal(text); err == nil && !strings.ContainsFunc(text, isUnprintable) {
+		return strings.TrimSuffix(string(plain), "\n")
+	}
+	return strconv.Quote(text)
+}
+
+func isUnprintable(r rune) bool { return !strconv.IsPrint(r) }

@@ -1,9 +1,129 @@
 package main
 
 import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"preheat/internal/cli"
+	"preheat/internal/config"
+	"preheat/pipeline"
+	"preheat/pipeline/forecast"
+	"preheat/sinks/report"
+	"preheat/sources/logs"
 )
 
-func reportCommand(*cli.App) *cobra.Command { return &cobra.Command{Use: "report"} }
+func reportCommand(app *cli.App) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "report [FILE...]",
+		Short: "Forecast the hit ratio that warming would give",
+		Long: `Choose the hot set from the earlier half of the logs, and replay the later half against it. Show the hit
+ratio for each size of hot set, and simulate a restart with a cold and a warmed cache. It needs no server.
+
+A FILE is a file, a folder, a glob or an s3:// URL, compressed or not; - reads standard input.
+Settings come from the config with --config, or when no FILE is named. Flags replace them.`,
+		Example: `  hotstat report --html report.html
+  hotstat report --format access --term param:q access.log.1 --against access.log`,
+	}
+	own := addReportFlags(command)
+	logFlags, selectFlags, spanFlags := addLogFlags(app, command), addSelectFlags(command), addSpanFlags(command)
+	command.Flags().Lookup("memory").Usage = "refuse logs whose requests need more than this `size` (default: a quarter of the machine's or the cgroup's)"
+	command.RunE = func(command *cobra.Command, paths []string) error {
+		ctx := command.Context()
+		if _, err := os.Stat(app.ConfigPath); err == nil && len(paths) == 0 {
+			// As if it had been named, so that cron and a keyboard give the same report.
+			if err := command.Flags().Set("config", app.ConfigPath); err != nil {
+				return err
+			}
+		}
+		settings, file, err := logFlags.settings(paths)
+		if err != nil {
+			return err
+		}
+		selection, err := selectFlags.settings(file)
+		if err != nil {
+			return err
+		}
+		bounds, err := spanFlags.bounds(settings)
+		if err != nil {
+			return err
+		}
+		options, err := own.options(ctx, app, file, settings, selection)
+		if err != nil {
+			return err
+		}
+		if options.Snapshot != nil {
+			defer options.Snapshot.Close()
+		}
+		traffic, tally, err := readTraffic(ctx, app, settings, bounds, own.against)
+		if err != nil {
+			return err
+		}
+		result, err := traffic.Forecast(ctx, options)
+		if err != nil {
+			return err
+		}
+		return printReport(app, result, tally, own.html)
+	}
+	return command
+}
+
+// readTraffic returns the tally of the logs, without the files to replay.
+func readTraffic(ctx context.Context, app *cli.App, settings config.Logs, bounds config.Span, against []string) (*forecast.Traffic, pipeline.Tally, error) {
+	if settings.Trino != nil {
+		return nil, pipeline.Tally{}, pipeline.Usagef("logs.trino gives only counts, and a report replays requests; name log files as arguments")
+	}
+	memory := settings.CountOptions().Memory
+	traffic := forecast.NewTraffic(memory)
+	record := func(settings config.Logs, bounds config.Span, add func([]byte, time.Time, int64) error) (pipeline.Tally, error) {
+		var refusal error
+		tally, err := logs.New(settings, config.Select{}, bounds, app.Observer).Replay(ctx, func(request logs.Request) bool {
+			refusal = add(request.Term, request.Time, request.Weight)
+			return refusal == nil
+		})
+		if errors.Is(refusal, forecast.ErrTooLarge) {
+			return tally, fmt.Errorf("%w: the %s for them were full after %s lines; give fewer logs, a shorter --period or --since, or more --memory",
+				refusal, humanize.IBytes(uint64(memory)), humanize.Comma(tally.Lines))
+		}
+		return tally, errors.Join(refusal, err)
+	}
+	tally, err := record(settings, bounds, traffic.Add)
+	if err == nil && len(against) > 0 {
+		// The period picks what the hot set is chosen from, so later traffic lies outside it.
+		settings.Paths, settings.Period = against, config.Period{}
+		if _, err = record(settings, config.Span{}, traffic.AddAgainst); err != nil {
+			err = fmt.Errorf("--against: %w", err)
+		}
+	}
+	return traffic, tally, err
+}
+
+func printReport(app *cli.App, result *forecast.Report, tally pipeline.Tally, htmlPath string) error {
+	if htmlPath != "" {
+		var page bytes.Buffer
+		if err := report.WriteHTML(&page, result); err != nil {
+			return err
+		}
+		if err := renameio.WriteFile(htmlPath, page.Bytes(), 0o644); err != nil {
+			return fmt.Errorf("writing the page %s: %w", htmlPath, err)
+		}
+		app.Log.Info("wrote the page", "path", htmlPath)
+	}
+	if !app.JSON {
+		return report.WriteText(os.Stdout, result)
+	}
+	return app.PrintJSON(struct {
+		Lines     int64 `json:"lines"`
+		Counted   int64 `json:"counted"`
+		Skipped   int64 `json:"skipped"`
+		Malformed int64 `json:"malformed"`
+		*forecast.Report
+	}{tally.Lines, tally.Counted, tally.Skipped, tally.Malformed, result})
+}

@@ -89,7 +89,7 @@ func (t *Traffic) Forecast(ctx context.Context, options Options) (*Report, error
 	ranked.fill(report, selected)
 	for i, id := range ranked.ids[:min(selected, termsListed)] {
 		report.Hottest = append(report.Hottest, HotTerm{
-			Rank: int64(i + 1), Term: termOf(options.Shape, t.terms[id]), Count: before[id], Later: new(after[id]),
+			Rank: int64(i + 1), Term: TermOf(options.Shape, t.terms[id]), Count: before[id], Later: new(after[id]),
 		})
 	}
 	if later.weights == nil {

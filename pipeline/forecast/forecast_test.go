@@ -194,7 +194,7 @@ func TestCountedTrafficHasNoRestart(t *testing.T) {
 
 func TestTermsInJSON(t *testing.T) {
 	shape := pipeline.Shape{"tenant", "q"}
-	text, err := json.Marshal([]Term{termOf(pipeline.SinglePart(), "shoes"), termOf(shape, shape.Join("7", "hats"))})
+	text, err := json.Marshal([]Term{TermOf(pipeline.SinglePart(), "shoes"), TermOf(shape, shape.Join("7", "hats"))})
 	equal(t, "error", err, nil)
 	equal(t, "JSON", string(text), `["shoes",{"q":"hats","tenant":"7"}]`)
 }

@@ -23,7 +23,8 @@ type Term struct {
 	Parts []string
 }
 
-func termOf(shape pipeline.Shape, term pipeline.Term) Term {
+// TermOf splits a packed term.
+func TermOf(shape pipeline.Shape, term pipeline.Term) Term {
 	return Term{Shape: shape, Parts: shape.Split(nil, term)}
 }
 

@@ -55,7 +55,7 @@ func (t *Traffic) study(ctx context.Context, snapshot pipeline.Snapshot, lifetim
 				sizes.known[id] = pipeline.Footprint(manifest.ValueType, entry.Key, entry.Value)
 			}
 			if entry.State == pipeline.Empty && len(stored.HottestEmpty) < termsListed {
-				stored.HottestEmpty = append(stored.HottestEmpty, HotTerm{Rank: entry.Rank, Term: termOf(manifest.Shape, entry.Term), Count: entry.Requests})
+				stored.HottestEmpty = append(stored.HottestEmpty, HotTerm{Rank: entry.Rank, Term: TermOf(manifest.Shape, entry.Term), Count: entry.Requests})
 			}
 			if lifetime != nil && entry.Value != nil {
 				stored.Expiries.add(lifetime.Write(entry, manifest.ReadAt), manifest.ReadAt)

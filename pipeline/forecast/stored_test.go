@@ -50,7 +50,7 @@ func TestSnapshotGivesMemoryAndEmptyTerms(t *testing.T) {
 	report := mustForecast(t, options, logs, later)
 	equal(t, "the hot set's memory", report.RedisBytes, both)
 	equal(t, "a term that the snapshot lacks takes the mean", report.Curve[99].RedisBytes, both+both/3)
-	equal(t, "empty terms", report.Stored.HottestEmpty, []HotTerm{{Rank: 2, Term: termOf(pipeline.SinglePart(), "b"), Count: 9}})
+	equal(t, "empty terms", report.Stored.HottestEmpty, []HotTerm{{Rank: 2, Term: TermOf(pipeline.SinglePart(), "b"), Count: 9}})
 	equal(t, "hits, and those without a key", [2]float64{report.HitRatio, report.NoKey}, [2]float64{0.75, 0.5})
 	if !strings.Contains(report.Verdict, "25.0%") || !strings.HasPrefix(report.LeftOut[0], "Expiries") {
 		t.Errorf("verdict %q, left out %q", report.Verdict, report.LeftOut)

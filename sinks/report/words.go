@@ -67,6 +67,9 @@ func (v view) Earlier() string { return describePart(v.Report.Earlier) }
 func (v view) Later() string   { return describePart(v.Report.Later) }
 
 func (v view) Method() string {
+	if later := v.Report.Later; v.Split == forecast.Against && !later.From.IsZero() && later.From.Before(v.Report.Earlier.To) {
+		return "The hot set is tried on other traffic that begins before the logs end. If they share lines, the forecast is too high."
+	}
 	return map[forecast.Split]string{
 		forecast.ByTime:     "The hot set is chosen from the earlier half of the logs, by time, and tried on the later half.",
 		forecast.ByPosition: "The hot set is chosen from the first half of the logs, by position, and tried on the second half.",

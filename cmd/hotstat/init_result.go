@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"preheat/internal/config"
+	"preheat/internal/terminal"
+	"preheat/pipeline"
+	"preheat/pipeline/forecast"
+	"preheat/sources/guess"
+)
+
+// An initResult says what init wrote. Without a sample it holds only the path.
+type initResult struct {
+	Config string `json:"config"`
+	*sampleFindings
+}
+
+type sampleFindings struct {
+	Format     config.Format      `json:"format"`
+	Fields     []string           `json:"fields"`
+	Time       string             `json:"time,omitempty"`
+	Lines      int64              `json:"lines"`
+	Counted    int64              `json:"counted"`
+	Distinct   int                `json:"distinct"`
+	Terms      []forecast.HotTerm `json:"terms"`
+	Candidates []guess.Candidate  `json:"candidates"`
+
+	reading []starterSetting
+}
+
+func newInitResult(path string, settings config.Logs, tally pipeline.Tally, terms []pipeline.Count, others []guess.Candidate) initResult {
+	const termsShown, othersShown = 10, 5
+	found := &sampleFindings{
+		Format: settings.Format, Fields: []string{}, Time: settings.Time, Lines: tally.Lines, Counted: tally.Counted, Distinct: len(terms),
+		Candidates: append([]guess.Candidate{}, others[:min(len(others), othersShown)]...), reading: starter{Logs: settings}.Reading(),
+	}
+	for _, term := range settings.Term {
+		found.Fields = append(found.Fields, term.Field)
+	}
+	for i, hot := range terms[:min(len(terms), termsShown)] {
+		found.Terms = append(found.Terms, forecast.HotTerm{Rank: int64(i + 1), Term: forecast.TermOf(settings.Shape(), hot.Term), Count: hot.Requests})
+	}
+	return initResult{Config: path, sampleFindings: found}
+}
+
+func (r initResult) print() error {
+	var text strings.Builder
+	if r.sampleFindings != nil {
+		r.describe(&text)
+	}
+	check := "warmer check"
+	if r.Config != config.DefaultPath {
+		check += " -c " + shellWord(r.Config)
+	}
+	fmt.Fprintf(&text, "Wrote %s. Change the lines marked EDIT, set MYSQL_DSN and REDIS_URL, then run: %s\n", terminal.Escape(r.Config), check)
+	_, err := os.Stdout.WriteString(text.String())
+	return err
+}
+
+func (f *sampleFindings) describe(text *strings.Builder) {
+	text.WriteString("The log is read with:\n")
+	for _, setting := range f.reading {
+		fmt.Fprintf(text, "  %s: %s\n", setting.Name, setting.Value)
+	}
+	fmt.Fprintf(text, "\nIts first %d lines give %d requests for %d terms. The hottest:\n", f.Lines, f.Counted, f.Distinct)
+	for _, hot := range f.Terms {
+		fmt.Fprintf(text, "%7d  %s\n", hot.Count, excerptOf(hot.Term.Parts, 100, "\t"))
+	}
+	if len(f.Candidates) > 0 {
+		text.WriteString("\nIf those are the wrong terms, run init again with --force and one of:\n")
+	}
+	for _, other := range f.Candidates {
+		flags := "--term " + shellWord(other.Field)
+		if other.Pattern != "" {
+			flags += " --pattern " + shellWord(other.Pattern)
+		}
+		if other.URLDecode {
+			flags += " --normalize urldecode,trim"
+		}
+		fmt.Fprintf(text, "  %s\n      %d values in %.0f%% of lines: %s\n", flags, other.Distinct, 100*other.Share, excerptOf(other.Examples, 30, ", "))
+	}
+	text.WriteString("\n")
+}
+
+func excerptOf(texts []string, length int, separator string) string {
+	var shown []string
+	for _, text := range texts {
+		shown = append(shown, terminal.Escape(fmt.Sprintf("%.*s", length, text)))
+	}
+	return strings.Join(shown, separator)
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:@-]+$`)
+
+// shellWord quotes text from a log so that it is harmless on a terminal, and one word when pasted into a shell.
+func shellWord(text string) string {
+	switch {
+	case plainWord.MatchString(text):
+		return text
+	case strings.ContainsFunc(text, isUnprintable):
+		return "$'" + strings.ReplaceAll(terminal.Escape(text), "'", `\'`) + "'"
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
