@@ -15,10 +15,10 @@ type keyHash uint64
 
 func hashKey(key string) keyHash { return keyHash(xxh3.HashString(key) >> 16) }
 
-// A seal is 40 bits of a value's hash, XOR the low 32 bits of its expiry. Given the value, it gives the expiry back.
+// A seal is 48 bits of a value's hash, XOR the low 32 bits of its expiry. Given the value, it gives the expiry back.
 type seal uint64
 
-func sealOf(valueHash uint64, expiry int64) seal { return seal(valueHash>>24 ^ uint64(uint32(expiry))) }
+func sealOf(valueHash uint64, expiry int64) seal { return seal(valueHash>>16 ^ uint64(uint32(expiry))) }
 
 // A kind says what the entries of a segment mean.
 type kind string
@@ -44,14 +44,14 @@ type pin struct {
 
 const (
 	keyHashBytes = 6
-	sealBytes    = 5
+	sealBytes    = 6
 	entryBytes   = keyHashBytes + sealBytes
 	pinHeadBytes = 8 + 4
 )
 
 func (e *entry) appendTo(block []byte, k kind) []byte {
 	block = binary.LittleEndian.AppendUint64(block, uint64(e.key)|uint64(e.seal)<<48)
-	block = append(block, byte(e.seal>>16), byte(e.seal>>24), byte(e.seal>>32))
+	block = binary.LittleEndian.AppendUint32(block, uint32(e.seal>>16))
 	if k == pinnedKind {
 		block = binary.LittleEndian.AppendUint64(block, uint64(e.pin.unpinnedAt))
 		block = binary.LittleEndian.AppendUint32(block, uint32(len(e.pin.key)))
@@ -66,7 +66,7 @@ func cutEntry(block []byte, k kind) (e entry, rest []byte, ok bool) {
 		return e, nil, false
 	}
 	e.key = keyHash(binary.LittleEndian.Uint64(block) & (1<<48 - 1))
-	e.seal = seal(binary.LittleEndian.Uint64(block[entryBytes-8:]) >> 24)
+	e.seal = seal(binary.LittleEndian.Uint64(block[entryBytes-8:]) >> 16)
 	if rest = block[entryBytes:]; k != pinnedKind {
 		return e, rest, true
 	}

@@ -299,7 +299,12 @@ func valueIn(reply goredis.Cmder) []byte {
 
 func (f *fixture) wantHeld(writes ...pipeline.Write) {
 	f.t.Helper()
-	if wrong := f.differences(writes...); len(wrong) > 0 {
+	var wrong []string
+	// Long replies would take a full server's memory.
+	for few := range slices.Chunk(writes, 100) {
+		wrong = append(wrong, f.differences(few...)...)
+	}
+	if len(wrong) > 0 {
 		f.t.Errorf("%d keys are wrong:\n%s", len(wrong), strings.Join(wrong[:min(len(wrong), 5)], "\n"))
 	}
 }

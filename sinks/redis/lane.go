@@ -11,9 +11,8 @@ import (
 )
 
 const (
-	// batchKeys and batchBytes bound one round trip.
-	batchKeys  = 512
-	batchBytes = 512 << 10
+	// batchKeys bounds one round trip.
+	batchKeys = 512
 	// maxRounds is how often a key that keeps changing is looked at before it is left to the application.
 	maxRounds = 6
 	// maxParkedBytes bounds the writes that one lane puts off.
@@ -63,9 +62,9 @@ func (l *lane) unpark(ctx context.Context) error {
 // settleAll cuts items into batches of about equal size.
 func (l *lane) settleAll(ctx context.Context, items []item) error {
 	for len(items) > 0 {
-		n, size := 0, 0
-		for most := len(items) / (1 + (len(items)-1)/batchKeys); n < most && size < batchBytes; n++ {
-			size += len(items[n].Value)
+		n, spare := 0, l.shard.room.batchBytes()
+		for most := len(items) / (1 + (len(items)-1)/batchKeys); n < most && spare > 0; n++ {
+			spare -= len(items[n].Value)
 		}
 		if err := l.settle(ctx, items[:n]); err != nil {
 			return err

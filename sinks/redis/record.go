@@ -81,7 +81,7 @@ func (c *Cache) readRecord(ctx context.Context, masters []*master, wanted map[ke
 		const claimsPerKey = 64
 		entries = min(entries, claimsPerKey*len(wanted))
 	}
-	t, err := newTable(entries)
+	t, err := newTable(entries, c.drift())
 	if err != nil {
 		return nil, err
 	}

@@ -78,11 +78,12 @@ func (r *rebuilding) recognise(ctx context.Context, generation int64, writes []p
 	}
 	for i, h := range found {
 		w := &writes[i]
-		if !w.UnpinnedAt.IsZero() && h.expiry == w.UnpinnedAt.UnixMilli() {
+		if !w.UnpinnedAt.IsZero() && r.drift().allows(w.UnpinnedAt.UnixMilli(), h.expiry) {
 			w = &pipeline.Write{Key: w.Key, Value: w.Value, ExpiresAt: w.UnpinnedAt}
 		}
 		key := hashKey(w.Key)
-		if h.has(r.options.ValueType, w.Value) && h.expiry == w.ExpiresAt.UnixMilli() && owner(r.record.claims(nil, key), h) == nil {
+		if h.has(r.options.ValueType, w.Value) && r.drift().allows(w.ExpiresAt.UnixMilli(), h.expiry) &&
+			owner(r.record.claims(nil, key), h) == nil {
 			if err := r.add(entryOf(generation, key, w)); err != nil {
 				return err
 			}
@@ -103,7 +104,7 @@ func entryOf(generation int64, key keyHash, w *pipeline.Write) (class, entry) {
 
 func (r *rebuilding) add(c class, e entry) error {
 	if last := len(r.tables) - 1; last < 0 || r.tables[last].vacancies == 0 || len(r.segments) == maxSegments {
-		t, err := newTable(max(int(r.Keys), r.found/2, batchKeys))
+		t, err := newTable(max(int(r.Keys), r.found/2, batchKeys), r.drift())
 		if err != nil {
 			return err
 		}

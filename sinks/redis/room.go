@@ -33,7 +33,7 @@ type room struct {
 }
 
 // reserveOf is what a load leaves free for the application, for buffers and for the record.
-func reserveOf(limit int64) int64 { return max(limit/20, 256<<10) }
+func reserveOf(limit int64) int64 { return max(limit/20, 512<<10) }
 
 func (i info) usedMemory() int64 {
 	return i.number("used_memory") - i.number("mem_not_counted_for_evict")
@@ -88,6 +88,15 @@ func (i info) keys() (keys, expiring int64) {
 }
 
 func (r *room) isLimited() bool { return r.limit.Load() > 0 }
+
+// batchBytes keeps the server's buffers for a batch well within the reserve.
+func (r *room) batchBytes() int {
+	const most = 512 << 10
+	if !r.isLimited() {
+		return most
+	}
+	return int(min(most, reserveOf(r.limit.Load())/16))
+}
 
 func (r *room) update(memory info) {
 	r.mu.Lock()

@@ -7,11 +7,10 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/zeebo/xxh3"
 	"golang.org/x/sys/unix"
 )
 
-// A table holds entries by key, in 15 bytes each. Its memory is outside Go's heap,
+// A table holds entries by key, in 16 bytes each. Its memory is outside Go's heap,
 // where it would let as much garbage again pile up between collections.
 type table struct {
 	// A word is a key's hash, its segment's number from 1, and the flags. Zero is a free slot.
@@ -21,6 +20,7 @@ type table struct {
 	segments []*segment
 	// vacancies is how many more entries fit.
 	vacancies int
+	drift     drift
 	memory    []byte
 }
 
@@ -31,7 +31,7 @@ const (
 	maxSegments = 1<<(16-flagBits) - 1
 )
 
-func newTable(entries int) (*table, error) {
+func newTable(entries int, drift drift) (*table, error) {
 	slots := entries + entries/7 + 1
 	memory, err := unix.Mmap(-1, 0, slots*(8+sealBytes), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
@@ -40,7 +40,7 @@ func newTable(entries int) (*table, error) {
 	return &table{
 		words: unsafe.Slice((*atomic.Uint64)(unsafe.Pointer(&memory[0])), slots),
 		seals: unsafe.Slice((*[sealBytes]byte)(memory[8*slots:]), slots),
-		pins:  map[int]pin{}, vacancies: entries, memory: memory,
+		pins:  map[int]pin{}, vacancies: entries, drift: drift, memory: memory,
 	}, nil
 }
 
@@ -71,7 +71,7 @@ func (t *table) add(s *segment, e *entry) {
 	}
 	t.words[slot].Store(uint64(e.key)<<16 | uint64(s.number)<<flagBits)
 	binary.LittleEndian.PutUint32(t.seals[slot][:], uint32(e.seal))
-	t.seals[slot][4] = byte(e.seal >> 32)
+	binary.LittleEndian.PutUint16(t.seals[slot][4:], uint16(e.seal>>32))
 	if s.kind == pinnedKind {
 		t.pins[slot] = e.pin
 	}
@@ -101,51 +101,4 @@ func (t *table) all(yield func(claim) bool) {
 
 func (t *table) claimAt(slot int) claim {
 	return claim{segment: t.segments[uint16(t.words[slot].Load())>>flagBits-1], table: t, slot: slot}
-}
-
-// A claim is an entry in a table.
-type claim struct {
-	*segment
-	table *table
-	slot  int
-}
-
-func (c *claim) flags() uint64    { return c.table.words[c.slot].Load() & (visited | current) }
-func (c *claim) flag(flag uint64) { c.table.words[c.slot].Or(flag) }
-func (c *claim) superseded() bool { return c.flags() == visited }
-
-func (c *claim) seal() seal {
-	bytes := &c.table.seals[c.slot]
-	return seal(binary.LittleEndian.Uint32(bytes[:])) | seal(bytes[4])<<32
-}
-
-func (c *claim) entry() *entry {
-	return &entry{key: keyHash(c.table.words[c.slot].Load() >> 16), seal: c.seal(), pin: c.table.pins[c.slot]}
-}
-
-// owner returns the newest of a key's claims to the value and expiry that it holds, or nil if no load wrote them.
-func owner(claims []claim, h held) (newest *claim) {
-	if len(claims) == 0 || h.expiry <= 0 {
-		return nil
-	}
-	want := sealOf(xxh3.HashString(h.value), h.expiry)
-	for i := range claims {
-		if c := &claims[i]; c.kind != noRowsKind && c.seal() == want && (newest == nil || c.generation > newest.generation) {
-			newest = c
-		}
-	}
-	return newest
-}
-
-// likelyExpiry is the expiry that a value has if it is one that a load wrote, and otherwise most often noExpiry.
-func likelyExpiry(claims []claim, value string) int64 {
-	expiry, newest := int64(noExpiry), int64(0)
-	unsealed := sealOf(xxh3.HashString(value), 0)
-	for i := range claims {
-		c := &claims[i]
-		if low := c.seal() ^ unsealed; c.kind != noRowsKind && low>>32 == 0 && c.generation >= newest {
-			expiry, newest = c.until-int64(uint32(c.until)-uint32(low)), c.generation
-		}
-	}
-	return expiry
 }

@@ -1,0 +1,76 @@
+package redis
+
+import (
+	"encoding/binary"
+
+	"github.com/zeebo/xxh3"
+)
+
+// A claim is an entry in a table.
+type claim struct {
+	*segment
+	table *table
+	slot  int
+}
+
+func (c *claim) flags() uint64    { return c.table.words[c.slot].Load() & (visited | current) }
+func (c *claim) flag(flag uint64) { c.table.words[c.slot].Or(flag) }
+func (c *claim) superseded() bool { return c.flags() == visited }
+
+func (c *claim) seal() seal {
+	bytes := &c.table.seals[c.slot]
+	return seal(binary.LittleEndian.Uint32(bytes[:])) | seal(binary.LittleEndian.Uint16(bytes[4:]))<<32
+}
+
+func (c *claim) entry() *entry {
+	return &entry{key: keyHash(c.table.words[c.slot].Load() >> 16), seal: c.seal(), pin: c.table.pins[c.slot]}
+}
+
+// sealedExpiry is the expiry that a load gave the value, if the claim can be to that value at all.
+func (c *claim) sealedExpiry(valueHash uint64) (expiry int64, ok bool) {
+	low := c.seal() ^ sealOf(valueHash, 0)
+	return c.until - int64(uint32(c.until)-uint32(low)), c.kind != noRowsKind && low>>32 == 0
+}
+
+// owner returns the newest of a key's claims to the value and expiry that it holds, or nil if no load wrote them.
+func owner(claims []claim, h held) (newest *claim) {
+	if len(claims) == 0 || h.expiry <= 0 {
+		return nil
+	}
+	valueHash := xxh3.HashString(h.value)
+	for i := range claims {
+		c := &claims[i]
+		if expiry, ok := c.sealedExpiry(valueHash); ok && c.table.drift.allows(expiry, h.expiry) && (newest == nil || c.generation > newest.generation) {
+			newest = c
+		}
+	}
+	return newest
+}
+
+// likelyExpiry is the expiry that a value has if it is one that a load wrote, and otherwise most often noExpiry.
+func likelyExpiry(claims []claim, value string) int64 {
+	likely, newest, valueHash := int64(noExpiry), int64(0), xxh3.HashString(value)
+	for i := range claims {
+		if expiry, ok := claims[i].sealedExpiry(valueHash); ok && claims[i].generation >= newest {
+			likely, newest = expiry, claims[i].generation
+		}
+	}
+	return likely
+}
+
+// A drift is how many milliseconds an expiry can move without the application's doing.
+type drift int32
+
+// drift is not 0 in a cluster: MIGRATE carries the time left, so a moved key gains the time on the way and the clocks' difference.
+func (c *Cache) drift() drift {
+	if c.cluster != nil {
+		return 1000
+	}
+	return 0
+}
+
+// allows compares the low 32 bits, which are all that a seal keeps.
+func (d drift) allows(given, held int64) bool {
+	moved := drift(held - given)
+	return -d <= moved && moved <= d
+}

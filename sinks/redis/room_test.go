@@ -1,0 +1,168 @@
+package redis_test
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"preheat/internal/testserver"
+	"preheat/pipeline"
+)
+
+func infoNumber(t *testing.T, server *testserver.Redis, section, field string) int {
+	t.Helper()
+	number, err := strconv.Atoi(server.Info(t, section, field))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return number
+}
+
+// limitMemory sets maxmemory to what is used now and some more.
+func limitMemory(t *testing.T, server *testserver.Redis, more int) {
+	t.Helper()
+	server.Do(t, "config", "set", "maxmemory", infoNumber(t, server, "Memory", "used_memory")+more)
+}
+
+// fill writes the application's keys, of a kilobyte each.
+func (f *fixture) fill(keys int, ttl time.Duration) {
+	pipe := f.app.Pipeline()
+	for i := range keys {
+		pipe.Set(f.t.Context(), fmt.Sprint("app", i), strings.Repeat("x", 1000), ttl)
+	}
+	_, err := pipe.Exec(f.t.Context())
+	f.must(err)
+}
+
+// wantTrueAccount requires that just the keys reported as loaded are there, and returns their number.
+func (r *trial) wantTrueAccount(writes []pipeline.Write) int {
+	r.f.t.Helper()
+	writes = slices.Clone(writes)
+	for i, outcome := range r.outcomes {
+		if outcome == leftOut {
+			writes[i] = absent(writes[i].Key)
+		}
+	}
+	r.f.wantHeld(writes...)
+	return len(writes) - r.counts()[leftOut]
+}
+
+func TestHottestPartThatFitsIsLoaded(t *testing.T) {
+	t.Parallel()
+	for _, policy := range []string{
+		"noeviction", "allkeys-lru", "allkeys-lfu", "allkeys-random", "volatile-lru", "volatile-lfu", "volatile-random", "volatile-ttl",
+	} {
+		t.Run(policy, func(t *testing.T) {
+			t.Parallel()
+			f, server := standalone(t, "--maxmemory-policy", policy)
+			limitMemory(t, server, 2<<20)
+			const keys = 6000
+			forecast := f.dry().load(1, f.many(1, keys)...).counts()[written]
+			load := f.load(1, f.many(1, keys)...)
+			fitted := load.wantTrueAccount(f.many(1, keys))
+			if fitted < 2000 || slices.Index(load.outcomes, leftOut) != fitted || forecast < fitted*3/4 || forecast > fitted*2 {
+				t.Errorf("%d keys fitted and %d were forecast; the first left out is number %d", fitted, forecast, slices.Index(load.outcomes, leftOut))
+			}
+			f.wantLog("only the hottest keys fit")
+			f.markDone(1)
+
+			// With no room to spare, what is there is still refreshed or removed.
+			second := f.many(2, keys)
+			second[fitted-1] = f.noRows(2, second[fitted-1].Key)
+			load = f.load(2, second...)
+			load.wantTrueAccount(second)
+			if i := slices.Index(load.outcomes, leftOut); i < fitted || load.outcomes[fitted-1] != removed {
+				t.Errorf("of %d keys, the refresh left out number %d: %v", fitted, i, load.counts())
+			}
+			if evicted := infoNumber(t, server, "Stats", "evicted_keys"); evicted > 0 {
+				t.Errorf("%d keys were evicted\n%s", evicted, f.log)
+			}
+		})
+	}
+}
+
+func TestFullCacheGivesUpABoundedShare(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct {
+		policy string
+		ttl    time.Duration
+		// least is how many keys must get in.
+		least int
+	}{
+		{"allkeys-lru", 0, 1500}, {"allkeys-lfu", 0, 1000}, {"volatile-lru", time.Hour, 1500}, {"volatile-lru", 0, 0}, {"allkeys-random", 0, 0},
+	} {
+		t.Run(fmt.Sprint(test), func(t *testing.T) {
+			t.Parallel()
+			f, server := standalone(t, "--maxmemory-policy", test.policy)
+			const theirs = 10_000
+			f.load(0, f.write(0, "to warm the buffers", "v"))
+			f.fill(theirs, test.ttl)
+			limitMemory(t, server, 200<<10)
+			// The server's LRU clock ticks in seconds.
+			time.Sleep(1100 * time.Millisecond)
+			writes := f.many(1, 8000)
+			load := f.load(1, writes...)
+			// On a full server, the buffers of the reads would evict more.
+			server.Do(t, "config", "set", "maxmemory", 0)
+			fitted := load.wantTrueAccount(writes)
+			displaced := theirs - len(f.keys("app*"))
+			if fitted < test.least || test.least == 0 && fitted > 10 || displaced > theirs*13/100 {
+				t.Errorf("%d keys got in, and %d of the application's were displaced\n%s", fitted, displaced, f.log)
+			}
+		})
+	}
+}
+
+func TestOOMIsNeverHidden(t *testing.T) {
+	t.Parallel()
+	for _, valueType := range []pipeline.ValueType{pipeline.StringValue, pipeline.HashValue} {
+		t.Run(string(valueType), func(t *testing.T) {
+			t.Parallel()
+			f, server := standalone(t, "--rename-command", "info", "", "--maxmemory", "3mb")
+			f = f.with(func(f *fixture) { f.options.ValueType = valueType })
+			// A key that exists gives the nil reply that comes first in the pipeline.
+			f.set("k0", "theirs", time.Time{})
+			writes := f.many(1, 9000)
+			load := f.load(1, writes...)
+			writes[0] = pipeline.Write{Key: "k0", Value: f.value("theirs")}
+			if fitted := load.wantTrueAccount(writes); fitted < 300 || fitted == len(writes) {
+				t.Errorf("outcomes are %v", load.counts())
+			}
+			f.wantLog("answered OOM")
+
+			// However full the server is, no outdated value stays, and the window can be marked.
+			server.Do(t, "config", "set", "maxmemory", 1)
+			load = f.load(2, f.many(2, 9000)[1:]...)
+			if fitted := load.wantTrueAccount(f.many(2, 9000)[1:]); fitted > 0 {
+				t.Errorf("outcomes are %v", load.counts())
+			}
+			f.markDone(2)
+		})
+	}
+}
+
+func TestEvictionThatNobodyForesawIsReported(t *testing.T) {
+	t.Parallel()
+	f, server := standalone(t, "--maxmemory-policy", "allkeys-random")
+	load := f.trial(1, f.many(1, 12_000)...)
+	load.halfway = func() { limitMemory(t, server, -1<<20) }
+	if err := load.try(t.Context()); err == nil || !strings.Contains(err.Error(), "evicted") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOneFullMasterDoesNotStopTheOthers(t *testing.T) {
+	t.Parallel()
+	cluster := testserver.StartRedisCluster(t, 2, false)
+	limitMemory(t, cluster.Masters[0], 3<<19)
+	f := newFixture(t, cluster.URL())
+	writes := f.many(1, 8000)
+	load := f.load(1, writes...)
+	if fitted := load.wantTrueAccount(writes); fitted < 4100 || fitted > 7500 {
+		t.Errorf("outcomes are %v", load.counts())
+	}
+	f.wantLog("master=" + cluster.Masters[0].Addr)
+}
