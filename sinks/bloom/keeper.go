@@ -40,6 +40,7 @@ var obstacles = map[verdict]string{
 	uncovered: "additions were not yet being recorded bloom.max_lag before its scan; a later build will bring one that can be used",
 	early:     "by Redis's clock its scan lies in the future; synchronise the clocks of MySQL and Redis",
 	lapsed:    "its scan is older than bloom.ttl; build more often, or raise bloom.ttl",
+	moving:    "the cluster is moving its slot; the next run tries again",
 	noRoom:    "Redis has no room for it; raise maxmemory or bloom.false_positive_rate",
 	evicted:   "Redis evicted or lost it during the upload; raise maxmemory if this happens again",
 }
@@ -125,6 +126,8 @@ func (k *Keeper) run(ctx context.Context, script *redis.Script, keys []string, a
 		return verdict(word), nil
 	case isOutOfMemory(err):
 		return noRoom, nil
+	case redis.IsTryAgainError(err):
+		return moving, nil
 	}
 	return "", fmt.Errorf("keeping the Bloom filter in Redis: %w", err)
 }

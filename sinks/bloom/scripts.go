@@ -33,6 +33,7 @@ const (
 	current   verdict = "current"   // this filter or a later one is in place
 	early     verdict = "early"     // by the server's clock, the scan has yet to happen
 	lapsed    verdict = "lapsed"
+	moving    verdict = "moving" // the cluster has moved only some of the keys
 	noRoom    verdict = "no room"
 	evicted   verdict = "evicted" // the upload is gone
 )
