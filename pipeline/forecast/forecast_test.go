@@ -177,9 +177,9 @@ func TestDays(t *testing.T) {
 
 func TestVerdict(t *testing.T) {
 	for later, want := range map[string]string{
-		"a a b":               "Warming helps: the hottest term would have answered 66.7% of later requests from the cache.",
-		"a b b b b b b b b b": "Warming helps a little: the hottest term would have answered 10.0% of later requests from the cache.",
-		"b":                   "Warming barely helps: the hottest term would have answered 0.0% of later requests from the cache.",
+		"a a b":               "Warming helps: the hottest term would have answered 66.7% of later requests.",
+		"a b b b b b b b b b": "Warming helps a little: the hottest term would have answered 10.0% of later requests.",
+		"b":                   "Warming barely helps: the hottest term would have answered 0.0% of later requests.",
 	} {
 		equal(t, "verdict", mustForecast(t, top(1), untimed("a"), untimed(later)).Verdict, want)
 	}

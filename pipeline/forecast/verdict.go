@@ -31,5 +31,5 @@ func (r *Report) verdict() string {
 	if r.Selected == 1 {
 		terms = "the hottest term"
 	}
-	return fmt.Sprintf("%s: %s would have answered %s of later requests from the cache.", judgement, terms, Percent(answered))
+	return fmt.Sprintf("%s: %s would have answered %s of later requests.", judgement, terms, Percent(answered))
 }

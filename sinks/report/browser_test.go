@@ -100,6 +100,6 @@ func TestPageInChromium(t *testing.T) {
 		}
 	}
 	if *picture != "" {
-		chromium(t, render(t, WriteHTML, shopReport(t, 3_000_000)), "--window-size=1024,1080", "--screenshot="+*picture)
+		chromium(t, render(t, WriteHTML, shopReport(t, 3_000_000)), "--window-size=1024,1085", "--screenshot="+*picture)
 	}
 }
