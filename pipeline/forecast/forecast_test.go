@@ -30,7 +30,7 @@ type line struct {
 
 // untimed makes one request of each word.
 func untimed(words string) (lines []line) {
-	for _, word := range strings.Fields(words) {
+	for word := range strings.FieldsSeq(words) {
 		lines = append(lines, line{term: word, weight: 1})
 	}
 	return lines

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"math"
 	"strings"
 
@@ -64,8 +65,8 @@ func upTo(peak float64, label func(float64) string) axis {
 // countAxis has no tick between whole numbers.
 func countAxis(peak float64) axis { return upTo(max(peak, maxIntervals), compact) }
 
-func shareAxis(peak float64) axis {
-	return upTo(peak, func(share float64) string { return humanize.Ftoa(rounded(100*share)) + "%" })
+func shareAxis() axis {
+	return upTo(1, func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) })
 }
 
 func byteAxis(peak float64) axis {

@@ -18,7 +18,7 @@ func (v view) curve(value func(forecast.Size) float64) []point {
 }
 
 func (v view) HitChart() chart {
-	c := chart{Title: "Requests answered", XLabel: sizeLabel, X: shareAxis(1), Y: shareAxis(1)}
+	c := chart{Title: "Requests answered", XLabel: sizeLabel, X: shareAxis(), Y: shareAxis()}
 	c.addLine("Coverage of earlier requests", cool, v.curve(func(s forecast.Size) float64 { return s.Coverage }))
 	c.addLine("Hit ratio on later requests", warm, v.curve(func(s forecast.Size) float64 { return s.HitRatio }))
 	c.mark(point{v.Share, v.HitRatio})
@@ -27,7 +27,7 @@ func (v view) HitChart() chart {
 
 func (v view) MemoryChart() chart {
 	line := v.curve(func(s forecast.Size) float64 { return float64(s.RedisBytes) })
-	c := chart{Title: "Redis memory", XLabel: sizeLabel, X: shareAxis(1), Y: byteAxis(peakOf(line))}
+	c := chart{Title: "Redis memory", XLabel: sizeLabel, X: shareAxis(), Y: byteAxis(peakOf(line))}
 	c.addLine("Estimated from the snapshot", warm, line)
 	c.mark(point{v.Share, float64(v.RedisBytes)})
 	return c
@@ -53,7 +53,7 @@ func (v view) RestartCharts() []restartCharts {
 		coldHits, coldQueries := trace(restart, comparison.Cold)
 		warmHits, warmQueries := trace(restart, comparison.Warmed)
 		pair := restartCharts{Policy: policyName(comparison.Policy), Hits: base, Queries: base}
-		pair.Hits.Title, pair.Hits.Y = "Hit ratio under "+pair.Policy, shareAxis(1)
+		pair.Hits.Title, pair.Hits.Y = "Hit ratio under "+pair.Policy, shareAxis()
 		pair.Hits.addLine("Cold", cool, coldHits)
 		pair.Hits.addLine("Warmed", warm, warmHits)
 		pair.Queries.Title, pair.Queries.Y = queryTitle, upTo(peakOf(coldQueries, warmQueries), compact)
