@@ -152,7 +152,7 @@ func (r *run) buildAndLoad(ctx context.Context) error {
 	if lost && r.restoring {
 		r.Log.Warn("the last load's data is gone; restoring it", "evidence", r.last.Evidence)
 	}
-	if err := r.watchFilter(ctx, r.restoring || lost && r.last.Loss == MasterLost); err != nil {
+	if err := r.watchFilter(ctx, lost || r.restoring && r.last == nil); err != nil {
 		return err
 	}
 	path, plan := r.Snapshot, (*loading).forWindow

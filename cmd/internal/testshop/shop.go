@@ -44,7 +44,7 @@ func New(t testing.TB, server *testserver.MySQL, redisURL string, products int) 
 			"name": "shop", "logs.paths": "[queries.log]", "select.top": "100%",
 			"mysql.dsn": "${MYSQL_DSN}", "mysql.table": "products", "mysql.where": "id", "mysql.columns": "[name]",
 			"cache.key": `"product:{{term}}"`, "cache.value": "row", "cache.ttl": "5h",
-			"redis.url": "${REDIS_URL}",
+			"redis.url": "${REDIS_URL}", "metrics.listen": "off",
 		},
 	}
 	shop.Env = map[string]string{"MYSQL_DSN": shop.DB.DSN, "REDIS_URL": redisURL}

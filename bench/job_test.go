@@ -1,0 +1,118 @@
+package bench
+
+import (
+	"fmt"
+	"hash/maphash"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"preheat/bench/workload"
+	"preheat/internal/testbinary"
+	"preheat/internal/testserver"
+)
+
+// bestScript is the fastest way found to do the job by hand: DuckDB picks the terms, and one query over
+// a temporary table of them prints Redis commands into redis-cli. It has no lock and no snapshot,
+// overwrites whatever is there, and leaves out the LIMIT, which no term of the workload reaches.
+const bestScript = `set -euo pipefail
+"$DUCKDB" -c "COPY (
+  WITH counts AS MATERIALIZED (SELECT term, count(*) AS n FROM ($TERMS) GROUP BY term)
+  SELECT term FROM counts ORDER BY n DESC, term LIMIT (SELECT (count(*) + 4) // 5 FROM counts)
+) TO 'hot.txt' (HEADER false, QUOTE '')"
+"$MARIADB" --no-defaults -h 127.0.0.1 -P "$MYSQL_PORT" -u root --local-infile --quick --raw --batch --skip-column-names "$DATABASE" <<'SQL' |
+CREATE TEMPORARY TABLE hot (term VARCHAR(64) NOT NULL);
+LOAD DATA LOCAL INFILE 'hot.txt' INTO TABLE hot;
+SELECT CONCAT('*5\r\n$3\r\nSET\r\n$', LENGTH(term) + 7, '\r\nsearch:', term, '\r\n$', LENGTH(v), '\r\n', v,
+              '\r\n$2\r\nEX\r\n$5\r\n', 18000 + CRC32(term) % 1800, '\r')
+FROM (SELECT term, CONCAT('[', COALESCE((
+        SELECT GROUP_CONCAT('{"id":', id, ',"title":', JSON_QUOTE(title), ',"price":', price, '}' ORDER BY pos)
+        FROM results r WHERE r.term = hot.term), ''), ']') AS v
+      FROM hot LIMIT 100000000) AS entries;
+SQL
+"$REDIS_CLI" -h 127.0.0.1 -p "$REDIS_PORT" --pipe`
+
+const jobConfig = `name: search
+logs: {paths: [%q], %s}
+mysql: {dsn: %q, table: results, where: term, columns: [id, title, price], order_by: [pos], limit: 10}
+cache: {key: "search:{{term}}", ttl: 5h}
+redis: {url: %q}
+`
+
+// BenchmarkJob times `hotstat build` and `warmer run` together, from a log to a warm Redis.
+func BenchmarkJob(b *testing.B) {
+	mysql := testserver.StartMySQL(b, "--innodb-buffer-pool-size=2G")
+	database := workload.Reference.Table(b, mysql)
+	hotstat, warmer := testbinary.Path(b, "hotstat"), testbinary.Path(b, "warmer")
+	for _, log := range []struct {
+		format          workload.Format
+		settings, terms string
+	}{
+		{workload.Lines, "format: lines", `SELECT line AS term FROM %s`},
+		{workload.Access, "format: access, term: 'param:q'",
+			`SELECT url_decode(replace(regexp_extract(line, '"[A-Z]+ [^ ]*[?&]q=([^& ]*)', 1), '+', ' ')) AS term FROM %s`},
+	} {
+		b.Run(string(log.format), func(b *testing.B) {
+			dir, path := b.TempDir(), workload.Reference.Log(b, log.format)
+			ours, theirs := testserver.StartRedis(b), testserver.StartRedis(b)
+			config := fmt.Appendf(nil, jobConfig, path, log.settings, database.DSN, ours.URL())
+			if err := os.WriteFile(filepath.Join(dir, "preheat.yaml"), config, 0o600); err != nil {
+				b.Fatal(err)
+			}
+			lines := fmt.Sprintf(`read_csv('%s', columns = {line: 'VARCHAR'}, header = false, delim = '\t', quote = '', auto_detect = false)`, path)
+			environment := append(os.Environ(),
+				"DUCKDB="+testserver.Program(b, "duckdb", "duckdb"), "TERMS="+fmt.Sprintf(log.terms, lines),
+				"MARIADB="+testserver.Program(b, "mariadb", "mariadb", "mysql"), "MYSQL_PORT="+portOf(mysql.Addr), "DATABASE="+database.Name,
+				"REDIS_CLI="+testserver.Program(b, "redis", "redis-cli"), "REDIS_PORT="+portOf(theirs.Addr))
+			run := func(program string, args ...string) int64 {
+				command := exec.Command(program, args...)
+				command.Dir, command.Env = dir, environment
+				return execute(b, command)
+			}
+			emptied := func(server *testserver.Redis) func() {
+				return func() {
+					if err := server.Client.FlushAll(b.Context()).Err(); err != nil {
+						b.Fatal(err)
+					}
+				}
+			}
+			compare(b,
+				contender{name: "preheat", prepare: emptied(ours), run: func() int64 { return max(run(hotstat, "build"), run(warmer, "run")) }},
+				contender{name: "script", prepare: emptied(theirs), run: func() int64 { return run("bash", "-c", bestScript) }})
+
+			seed := maphash.MakeSeed()
+			keys, sum := searchKeysIn(b, ours, seed)
+			if theirKeys, theirSum := searchKeysIn(b, theirs, seed); keys == 0 || keys != theirKeys || sum != theirSum {
+				b.Fatalf("the caches differ: %d keys against the script's %d", keys, theirKeys)
+			}
+			b.ReportMetric(float64(keys), "keys")
+		})
+	}
+}
+
+func portOf(addr string) string {
+	_, port, _ := net.SplitHostPort(addr)
+	return port
+}
+
+// searchKeysIn counts the job's keys, and sums the hashes of each with its value.
+func searchKeysIn(b *testing.B, server *testserver.Redis, seed maphash.Seed) (count int, sum uint64) {
+	b.Helper()
+	all, err := server.Client.Keys(b.Context(), "search:*").Result()
+	if err != nil {
+		b.Fatal(err)
+	}
+	for keys := range slices.Chunk(all, 1000) {
+		values, err := server.Client.MGet(b.Context(), keys...).Result()
+		if err != nil {
+			b.Fatal(err)
+		}
+		for i, value := range values {
+			sum += maphash.String(seed, fmt.Sprint(keys[i], "=", value))
+		}
+	}
+	return len(all), sum
+}

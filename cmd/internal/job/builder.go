@@ -1,0 +1,62 @@
+package job
+
+import (
+	"github.com/spf13/pflag"
+
+	"preheat/pipeline"
+	"preheat/pipeline/encode"
+	"preheat/sinks/snapshot"
+	"preheat/sources/mysql"
+	"preheat/sources/validkeys"
+)
+
+// AllowShrinkFlag adds the flag that sets pipeline.Builder.AllowShrink.
+func AllowShrinkFlag(flags *pflag.FlagSet, allow *bool) {
+	flags.BoolVar(allow, "allow-shrink", false, "accept under half the terms or found rows of the last snapshot")
+}
+
+// Builder wires MySQL and the encoder to the job's snapshots. It connects to nothing yet.
+func (j *Job) Builder(allowShrink bool) (*pipeline.Builder, error) {
+	section, err := j.File.MySQL()
+	if err != nil {
+		return nil, err
+	}
+	selection, err := j.File.Select()
+	if err != nil {
+		return nil, err
+	}
+	database, err := mysql.New(section, j.Observer)
+	if err != nil {
+		return nil, err
+	}
+	j.OnClose(func() { _ = database.Close() })
+	builder := &pipeline.Builder{
+		Job: j.Job, Observer: j.Observer, Shelf: j.Shelf,
+		Database:  database,
+		Encoder:   encode.New(j.Cache.Format()),
+		Publisher: snapshot.NewPublisher(j.Name, j.Snapshot, j.Log),
+		MaxBytes:  int64(selection.MaxBytes), RestoreRate: section.RestoreRate, AllowShrink: allowShrink,
+	}
+	if j.File.Has("bloom") {
+		builder.Filter, err = j.FilterScanner()
+	}
+	return builder, err
+}
+
+// FilterScanner wires the scan of valid keys. It connects to nothing yet.
+func (j *Job) FilterScanner() (*validkeys.Scanner, error) {
+	database, err := j.File.MySQL()
+	if err != nil {
+		return nil, err
+	}
+	section, err := j.File.Bloom()
+	if err != nil {
+		return nil, err
+	}
+	scanner, err := validkeys.New(database, section, j.Observer)
+	if err != nil {
+		return nil, err
+	}
+	j.OnClose(func() { _ = scanner.Close() })
+	return scanner, nil
+}

@@ -1,0 +1,188 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"preheat/cmd/internal/job"
+	"preheat/internal/cli"
+	"preheat/internal/config"
+	"preheat/internal/terminal"
+	"preheat/pipeline"
+	"preheat/sources/logs"
+)
+
+type finding struct {
+	Name   string `json:"name"`
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail"`
+}
+
+// A checkup tries each part of a site in turn. Later parts use what earlier ones found.
+type checkup struct {
+	*site
+	shape   pipeline.Shape
+	terms   []pipeline.Count
+	entries []pipeline.Entry
+}
+
+// checkedTerms is how many terms the query is tried on.
+const checkedTerms = 20
+
+func checkCommand(app *cli.App) *cobra.Command {
+	return &cobra.Command{
+		Use:     "check",
+		Short:   "Try the config, the servers and the query, writing nothing",
+		Example: "  warmer check --config /etc/preheat/search.yaml",
+		Args:    cobra.NoArgs,
+		RunE: withSite(app, func(ctx context.Context, s *site) error {
+			if _, err := newReporter(app, s); err != nil {
+				return err
+			}
+			findings, failure := (&checkup{site: s, shape: pipeline.SinglePart()}).run(ctx)
+			if app.JSON {
+				return errors.Join(failure, app.PrintJSON(struct {
+					OK     bool      `json:"ok"`
+					Checks []finding `json:"checks"`
+				}{failure == nil, findings}))
+			}
+			for _, f := range findings {
+				if !f.OK {
+					f.Detail = "FAILED"
+				}
+				terminal.PrintField(f.Name, f.Detail)
+			}
+			return failure
+		}),
+	}
+}
+
+func (c *checkup) run(ctx context.Context) (findings []finding, failure error) {
+	for _, part := range []struct {
+		name  string
+		given bool
+		try   func(context.Context) (string, error)
+	}{
+		{"logs", c.File.Has("logs"), c.tryLogs},
+		{"snapshot", true, c.trySnapshot},
+		{"mysql", c.File.Has("mysql"), c.tryQuery},
+		{"bloom", c.File.Has("bloom"), c.tryScan},
+		{"redis", true, c.tryRedis},
+		{"lock", true, c.tryLock},
+		{"windows", c.warmer.Schedule != nil, c.nextWindows},
+	} {
+		if !part.given {
+			continue
+		}
+		detail, err := part.try(ctx)
+		if err != nil {
+			detail, failure = err.Error(), errors.Join(failure, fmt.Errorf("%s: %w", part.name, err))
+		}
+		findings = append(findings, finding{Name: part.name, OK: err == nil, Detail: detail})
+	}
+	return findings, failure
+}
+
+func (c *checkup) tryLogs(ctx context.Context) (string, error) {
+	settings, selection, err := c.Counting()
+	if err != nil {
+		return "", err
+	}
+	if settings.Trino != nil {
+		settings.Term = settings.Trino.Term
+		c.shape = settings.Shape()
+		_, err := job.TermSource(settings, selection, config.Span{}, c.Observer)
+		return "on Trino, which is not asked here; `hotstat top` tries it", err
+	}
+	c.shape = settings.Shape()
+	_, err = logs.New(settings, selection, config.Span{}, c.Observer).Replay(ctx, func(request logs.Request) bool {
+		c.terms = append(c.terms, pipeline.Count{Term: pipeline.Term(request.Term), Requests: 1})
+		return len(c.terms) < checkedTerms
+	})
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("readable; the first term is %.80q", c.shape.Split(nil, c.terms[0].Term)), nil
+}
+
+// trySnapshot prefers the hottest terms to the logs' first ones.
+func (c *checkup) trySnapshot(ctx context.Context) (string, error) {
+	snapshot, err := c.Open(ctx, c.Shelf, "")
+	if errors.Is(err, pipeline.ErrNoSnapshot) {
+		return "none yet; `hotstat build` makes one", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	defer snapshot.Close()
+	if c.entries, err = pipeline.Head(snapshot.Entries(ctx), checkedTerms); err != nil {
+		return "", err
+	}
+	c.shape, c.terms = snapshot.Manifest().Shape, nil
+	for _, entry := range c.entries {
+		c.terms = append(c.terms, entry.Count)
+	}
+	return describeSnapshot(snapshot).String(), nil
+}
+
+func (c *checkup) tryQuery(ctx context.Context) (string, error) {
+	builder, err := c.Builder(false)
+	if err != nil {
+		return "", err
+	}
+	reading, entries, err := builder.Try(ctx, c.shape, c.terms)
+	if err != nil {
+		return "", err
+	}
+	c.entries = entries
+	found := slices.DeleteFunc(slices.Clone(entries), func(entry pipeline.Entry) bool { return entry.State != pipeline.Found })
+	detail := fmt.Sprintf("%s takes the query; %d of %d terms have rows", reading.Source, len(found), len(entries))
+	if len(found) > 0 {
+		detail += fmt.Sprintf(", such as %.80s = %.120s", found[0].Key, found[0].Value)
+	}
+	return detail, nil
+}
+
+func (c *checkup) tryScan(ctx context.Context) (string, error) {
+	scanner, err := c.FilterScanner()
+	if err != nil {
+		return "", err
+	}
+	return "the query for valid keys is fit for a filter", scanner.Check(ctx)
+}
+
+func (c *checkup) tryRedis(ctx context.Context) (string, error) {
+	if err := c.connect(ctx, true); err != nil {
+		return "", err
+	}
+	var keys []string
+	if i := slices.IndexFunc(c.entries, func(entry pipeline.Entry) bool { return entry.Key != "" }); i >= 0 {
+		keys = append(keys, c.entries[i].Key)
+	}
+	description, err := c.cache.Check(ctx, keys...)
+	return description.String(), err
+}
+
+func (c *checkup) tryLock(ctx context.Context) (string, error) {
+	if c.warmer.Lock == nil {
+		return "not tried", nil
+	}
+	holder, err := c.warmer.Lock.Holder(ctx)
+	return fmt.Sprintf("%s, %s", c.lockSection.Backend, describeHolder(holder)), err
+}
+
+func (c *checkup) nextWindows(context.Context) (string, error) {
+	c.warnOfShortTTL()
+	var windows []string
+	for at := time.Now(); len(windows) < 3; {
+		at = c.warmer.Schedule.Next(at)
+		windows = append(windows, at.Format(time.RFC3339))
+	}
+	return strings.Join(windows, ", "), nil
+}

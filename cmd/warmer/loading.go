@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"preheat/cmd/internal/job"
+	"preheat/internal/config"
+	"preheat/pipeline"
+	"preheat/sinks/snapshot"
+)
+
+// loadOptions are the flags that run and serve share, and the request that they make.
+type loadOptions struct {
+	pipeline.Request
+	build       bool
+	allowShrink bool
+}
+
+func (o *loadOptions) addFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&o.build, "build", false, "build a snapshot from the logs first, under the lock")
+	flags.BoolVar(&o.AllowMismatch, "allow-mismatch", false, "load although the application's values have another type or encoding")
+	job.AllowShrinkFlag(flags, &o.allowShrink)
+}
+
+// prepareLoads wires what a load needs beside the cache: MySQL, and the logs for a build.
+func (s *site) prepareLoads(options *loadOptions) error {
+	s.warnOfShortTTL()
+	if !options.build && !s.File.Has("mysql") {
+		return nil
+	}
+	builder, err := s.Builder(options.allowShrink)
+	switch {
+	case err != nil && (options.build || options.Unattended):
+		return err
+	case err != nil:
+		// Stored values need no MySQL, so a variable missing from someone's shell must not hold up a restore.
+		builder = &pipeline.Builder{Database: unusableDatabase{cause: err}}
+	}
+	s.warmer.Builder = builder
+	if options.DryRun {
+		// A snapshot published on the shelf would be loaded by the next real run.
+		scratch, err := os.MkdirTemp("", "preheat-dry-run")
+		if err != nil {
+			return err
+		}
+		s.OnClose(func() { _ = os.RemoveAll(scratch) })
+		builder.Publisher = snapshot.NewPublisher(s.Name, config.Snapshot{Dir: scratch, Keep: 1}, s.Log)
+	}
+	if !options.build {
+		return nil
+	}
+	settings, selection, err := s.Counting()
+	if err == nil {
+		options.Build, err = job.TermSource(settings, selection, config.Span{}, s.Observer)
+	}
+	return err
+}
+
+// unusableDatabase stands for a mysql section that could not be read, until something needs it.
+type unusableDatabase struct{ cause error }
+
+func (d unusableDatabase) Read(context.Context, pipeline.Shape, pipeline.Stream[pipeline.Count], pipeline.Pace) (pipeline.Reading, error) {
+	return pipeline.Reading{}, d.cause
+}

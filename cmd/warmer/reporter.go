@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"preheat/internal/cli"
+	"preheat/internal/config"
+	"preheat/pipeline"
+	"preheat/sinks/hook"
+	"preheat/sinks/metrics"
+)
+
+// A reporter tells everyone how a run ended: the metrics, the hooks and standard output.
+type reporter struct {
+	app                  *cli.App
+	metrics              *metrics.Recorder
+	onSuccess, onFailure config.Hook
+}
+
+func newReporter(app *cli.App, s *site) (*reporter, error) {
+	section, err := s.File.Metrics()
+	if err != nil {
+		return nil, err
+	}
+	r := &reporter{app: app, metrics: metrics.New(metrics.Job{Name: s.Name, TTL: s.Cache.TTL.Std(), Schedule: s.warmer.Schedule}, section, s.Observer)}
+	if r.onSuccess, err = s.File.OnSuccess(); err != nil {
+		return nil, err
+	}
+	r.onFailure, err = s.File.OnFailure()
+	return r, err
+}
+
+// report takes the run's own error, and returns the one that decides the exit code.
+func (r *reporter) report(ctx context.Context, summary pipeline.Summary, err error) error {
+	if summary.Status == pipeline.Partial {
+		err = fmt.Errorf("%w: %d of %d keys were left out; give Redis more memory, or lower select.top or select.max_bytes",
+			cli.ErrPartial, summary.LeftOut, summary.Entries)
+	}
+	if recordErr := r.metrics.Record(summary); recordErr != nil {
+		r.app.Log.Warn("the metrics were not saved", "error", recordErr)
+	}
+	// Whoever sent a signal knows that the run has stopped.
+	if !summary.DryRun && ctx.Err() == nil {
+		err = r.runHooks(ctx, &summary, err)
+	}
+	if r.app.JSON {
+		return errors.Join(err, r.app.PrintJSON(summary))
+	}
+	printSummary(summary)
+	return err
+}
+
+// runHooks runs on_success if this run loaded the cache, and on_failure if anything went wrong, on_success included.
+func (r *reporter) runHooks(ctx context.Context, summary *pipeline.Summary, err error) error {
+	if summary.Status == pipeline.Loaded || summary.Status == pipeline.Partial {
+		err = errors.Join(err, hook.Run(ctx, r.onSuccess, *summary, r.app.Observer))
+	}
+	if err == nil {
+		return nil
+	}
+	summary.Error = err.Error()
+	return errors.Join(err, hook.Run(ctx, r.onFailure, *summary, r.app.Observer))
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"preheat/internal/cli"
+	"preheat/internal/config"
+	"preheat/internal/terminal"
+	"preheat/pipeline"
+)
+
+func runCommand(app *cli.App) *cobra.Command {
+	var options loadOptions
+	var staleFor config.Duration
+	command := &cobra.Command{
+		Use:   "run",
+		Short: "Load the newest snapshot for the current window",
+		Long: `Load the newest snapshot into Redis, unless another warmer has done so in this window.
+Values that the application wrote are left alone.`,
+		Example: `  warmer run --build                   # from cron, on any number of hosts
+  warmer run --force                   # after a Redis failover
+  warmer run --force --stale-for 15m   # MySQL is down too, and the snapshot has expired
+  warmer run --dry-run                 # see what would happen`,
+		Args: cobra.NoArgs,
+	}
+	flags := command.Flags()
+	options.addFlags(flags)
+	flags.BoolVar(&options.Force, "force", false, "restore now, even if the window is done (the lock still holds)")
+	flags.BoolVar(&options.DryRun, "dry-run", false, "write nothing, and show what would be written")
+	flags.StringVar(&options.Snapshot, "snapshot", "", "load this `file` instead of the newest")
+	flags.TextVar(&staleFor, "stale-for", staleFor, "serve expired values, in absent keys only, for this `span`")
+
+	command.RunE = withSite(app, func(ctx context.Context, s *site) error {
+		options.StaleFor = staleFor.Std()
+		if options.build && options.Snapshot != "" {
+			return pipeline.Usagef("--build loads the snapshot that it builds; leave out either it or --snapshot")
+		}
+		reporter, err := newReporter(app, s)
+		if err != nil {
+			return err
+		}
+		if err := s.prepareLoads(&options); err != nil {
+			return err
+		}
+		if err := s.connect(ctx, options.DryRun); err != nil {
+			return reporter.report(ctx, s.warmer.Unstarted(options.Request, err), err)
+		}
+		summary, err := s.warmer.Run(ctx, options.Request)
+		return reporter.report(ctx, summary, err)
+	})
+	return command
+}
+
+// printSummary tells a person how a run ended. A failure's cause goes to standard error.
+func printSummary(summary pipeline.Summary) {
+	window := ""
+	if summary.Window != nil {
+		window = " for the window " + summary.Window.Format(time.RFC3339)
+	}
+	if summary.Status == pipeline.AlreadyDone {
+		fmt.Printf("already done%s, by %s at %s\n", window, terminal.Escape(summary.Host), summary.LoadedAt.Format(time.RFC3339))
+	}
+	if summary.Entries == 0 {
+		return
+	}
+	status := string(summary.Status)
+	if summary.DryRun {
+		status = "dry run"
+	}
+	if summary.Stale {
+		status += " (stale)"
+	}
+	fmt.Printf("%s%s: %d entries in %.1fs: %d written, %d renewed, %d kept, %d removed, %d expired, %d left out\n",
+		status, window, summary.Entries, summary.Seconds,
+		summary.Written, summary.Renewed, summary.Kept, summary.Removed, summary.Expired, summary.LeftOut)
+	if !summary.DryRun {
+		return
+	}
+	fmt.Printf("nothing was written; all keys together need about %s of Redis memory\n", humanize.IBytes(uint64(summary.RedisBytes)))
+	for _, comparison := range summary.Comparison {
+		fmt.Println(comparison)
+	}
+}

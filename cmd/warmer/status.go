@@ -1,0 +1,149 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"preheat/internal/cli"
+	"preheat/internal/terminal"
+	"preheat/pipeline"
+)
+
+type status struct {
+	Job        string           `json:"job"`
+	Lock       *pipeline.Holder `json:"lock"`
+	Window     time.Time        `json:"window,omitzero"`
+	WindowDone bool             `json:"window_done"`
+	NextWindow time.Time        `json:"next_window,omitzero"`
+	LastLoad   *pipeline.Marker `json:"last_load"`
+	// Loss gives the evidence that the last load's data is gone.
+	Loss     string          `json:"loss,omitempty"`
+	Snapshot *snapshotStatus `json:"snapshot"`
+}
+
+type snapshotStatus struct {
+	Path       string    `json:"path,omitempty"`
+	Entries    int64     `json:"entries"`
+	ReadAt     time.Time `json:"read_at,omitzero"`
+	AgeSeconds int64     `json:"age_seconds"`
+	// Error says why the snapshot would be refused.
+	Error string `json:"error,omitempty"`
+}
+
+func statusCommand(app *cli.App) *cobra.Command {
+	return &cobra.Command{
+		Use:     "status",
+		Short:   "Show the lock holder, the last and next windows, and the snapshot's age",
+		Example: "  warmer status\n  warmer status --json",
+		Args:    cobra.NoArgs,
+		RunE: withSite(app, func(ctx context.Context, s *site) error {
+			report, err := s.status(ctx)
+			if err != nil {
+				return err
+			}
+			if app.JSON {
+				return app.PrintJSON(report)
+			}
+			report.print()
+			return nil
+		}),
+	}
+}
+
+func (s *site) status(ctx context.Context) (report status, err error) {
+	if err := s.connect(ctx, true); err != nil {
+		return report, err
+	}
+	report.Job, report.Snapshot = s.Name, s.snapshotStatus(ctx)
+	if report.Lock, err = s.warmer.Lock.Holder(ctx); err != nil {
+		return report, err
+	}
+	last, err := s.cache.LastLoad(ctx)
+	if err != nil {
+		return report, err
+	}
+	if last != nil {
+		report.LastLoad, report.Loss = &last.Marker, last.Evidence
+	}
+	if schedule := s.warmer.Schedule; schedule != nil {
+		report.Window = schedule.Window(time.Now()).UTC()
+		report.NextWindow = schedule.Next(report.Window).UTC()
+		report.WindowDone = last != nil && !last.Unloaded && !last.Window.Before(report.Window)
+	}
+	return report, nil
+}
+
+// snapshotStatus is nil when there is no snapshot.
+func (s *site) snapshotStatus(ctx context.Context) *snapshotStatus {
+	snapshot, err := s.Open(ctx, s.Shelf, "")
+	if errors.Is(err, pipeline.ErrNoSnapshot) {
+		return nil
+	}
+	if err != nil {
+		return &snapshotStatus{Error: err.Error()}
+	}
+	defer snapshot.Close()
+	return describeSnapshot(snapshot)
+}
+
+func describeSnapshot(snapshot pipeline.Snapshot) *snapshotStatus {
+	manifest := snapshot.Manifest()
+	return &snapshotStatus{
+		Path: snapshot.Path(), Entries: manifest.Entries, ReadAt: manifest.ReadAt, AgeSeconds: int64(time.Since(manifest.ReadAt).Seconds()),
+	}
+}
+
+func (s *snapshotStatus) String() string {
+	switch {
+	case s == nil:
+		return "none; run `hotstat build`"
+	case s.Error != "":
+		return "unusable: " + s.Error
+	}
+	return fmt.Sprintf("%s, %d entries, read %s ago", s.Path, s.Entries, time.Duration(s.AgeSeconds)*time.Second)
+}
+
+func (s status) print() {
+	terminal.PrintField("job", s.Job)
+	terminal.PrintField("lock", describeHolder(s.Lock))
+	if !s.Window.IsZero() {
+		terminal.PrintField("window", s.Window.Format(time.RFC3339)+map[bool]string{true: ", done", false: ", not done"}[s.WindowDone])
+		terminal.PrintField("next window", fmt.Sprintf("%s, in %s", s.NextWindow.Format(time.RFC3339), time.Until(s.NextWindow).Round(time.Second)))
+	}
+	terminal.PrintField("last load", describeLoad(s.LastLoad))
+	if s.Loss != "" {
+		terminal.PrintField("data lost", s.Loss+"; run `warmer run --force`")
+	}
+	terminal.PrintField("snapshot", s.Snapshot.String())
+}
+
+func describeHolder(holder *pipeline.Holder) string {
+	if holder == nil {
+		return "free"
+	}
+	return "held by " + holder.Owner
+}
+
+func describeLoad(marker *pipeline.Marker) string {
+	if marker == nil {
+		return "none is recorded in this Redis"
+	}
+	text := fmt.Sprintf("by %s at %s, from %s", marker.Host, marker.LoadedAt.Format(time.RFC3339), marker.Snapshot)
+	if !marker.Window.IsZero() {
+		text += ", for the window " + marker.Window.Format(time.RFC3339)
+	}
+	if marker.Unloaded {
+		return "unloaded " + text
+	}
+	if marker.Partial {
+		text += "; only the hottest part fitted"
+	}
+	if marker.Stale {
+		text += "; stale, as its values could not be read again"
+	}
+	return text
+}

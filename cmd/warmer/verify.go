@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"preheat/internal/cli"
+	"preheat/internal/terminal"
+	"preheat/pipeline"
+)
+
+func verifyCommand(app *cli.App) *cobra.Command {
+	var path, threshold string
+	var sample int64
+	command := &cobra.Command{
+		Use:   "verify",
+		Short: "Compare Redis with the snapshot, by keys and by traffic",
+		Long: `Compare Redis with the entries of the snapshot that have not lapsed. Exits 3 if the keys that hold
+the snapshot's bytes cover less of the hot set's traffic than the threshold. A key that the
+application has rewritten counts as different.`,
+		Example: "  warmer verify\n  warmer verify --sample 1000 --threshold 80%",
+		Args:    cobra.NoArgs,
+	}
+	flags := command.Flags()
+	flags.StringVar(&path, "snapshot", "", "compare with this `file` instead of the newest")
+	flags.Int64Var(&sample, "sample", 0, "check about this many `keys`, favouring hot ones (default: all)")
+	flags.StringVar(&threshold, "threshold", "95%", "the `share` of traffic that must be present")
+
+	command.RunE = withSite(app, func(ctx context.Context, s *site) error {
+		digits, isPercent := strings.CutSuffix(threshold, "%")
+		needed, err := strconv.ParseFloat(digits, 64)
+		if inRange := needed >= 0 && needed <= 100; err != nil || !isPercent || !inRange {
+			return pipeline.Usagef("--threshold is %q; give a share from 0%% to 100%%", threshold)
+		}
+		if sample < 0 {
+			return pipeline.Usagef("--sample is %d; give a number of keys", sample)
+		}
+		snapshot, err := s.Open(ctx, s.Shelf, path)
+		if err != nil {
+			return err
+		}
+		defer snapshot.Close()
+		if err := s.connect(ctx, true); err != nil {
+			return err
+		}
+		verdict, err := s.warmer.Verify(ctx, snapshot, sample)
+		if err != nil {
+			return err
+		}
+		if app.JSON {
+			err = app.PrintJSON(verdict)
+		} else {
+			printVerdict(snapshot.Path(), verdict)
+		}
+		return errors.Join(err, judge(verdict, needed))
+	})
+	return command
+}
+
+func judge(verdict pipeline.Verdict, neededPercent float64) error {
+	if verdict.Checked == 0 {
+		return fmt.Errorf("%w: every entry has lapsed; run `warmer run --force`", cli.ErrCacheWanting)
+	}
+	if present := 100 * verdict.ByTraffic.Present; present < neededPercent {
+		return fmt.Errorf("%w: %.1f%% of the traffic is present, under the threshold of %g%%; `warmer run --force` restores missing keys",
+			cli.ErrCacheWanting, present, neededPercent)
+	}
+	return nil
+}
+
+func printVerdict(path string, v pipeline.Verdict) {
+	line := func(name string, keys int64, byKeys, byTraffic float64, examples []string) {
+		text := fmt.Sprintf("%d keys: %.1f%% of keys, %.1f%% of traffic", keys, 100*byKeys, 100*byTraffic)
+		if len(examples) > 0 {
+			text += fmt.Sprintf("; the hottest: %.100q", examples)
+		}
+		terminal.PrintField(name, text)
+	}
+	terminal.PrintField("snapshot", path)
+	line("present", v.Present, v.ByKeys.Present, v.ByTraffic.Present, nil)
+	line("missing", v.Missing, v.ByKeys.Missing, v.ByTraffic.Missing, v.MissingKeys)
+	line("different", v.Different, v.ByKeys.Different, v.ByTraffic.Different, v.DifferentKeys)
+	terminal.PrintField("lapsed", fmt.Sprintf("%d entries, not checked", v.Lapsed))
+}
