@@ -101,6 +101,24 @@ func (c *Cache) glance(ctx context.Context, keys []string) ([]held, error) {
 	return all, nil
 }
 
+// exist does not count as a use of the keys, so it leaves the order of eviction alone.
+func (c *Cache) exist(ctx context.Context, keys []string) ([]bool, error) {
+	there := make([]bool, 0, len(keys))
+	for batch := range slices.Chunk(keys, batchKeys) {
+		checks := make([]redis.Cmder, len(batch))
+		for i, key := range batch {
+			checks[i] = redis.NewBoolCmd(ctx, "exists", key)
+		}
+		if err := c.send(ctx, checks...); err != nil {
+			return nil, err
+		}
+		for _, check := range checks {
+			there = append(there, check.(*redis.BoolCmd).Val())
+		}
+	}
+	return there, nil
+}
+
 // Peek implements pipeline.Cache.
 func (c *Cache) Peek(ctx context.Context, keys []string) ([]pipeline.Held, error) {
 	found, err := c.look(ctx, keys)

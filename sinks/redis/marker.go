@@ -188,20 +188,18 @@ func (c *Cache) lostMaster(ctx context.Context, marker *storedMarker, present []
 func (c *Cache) goneKeys(ctx context.Context, sample []markedKey, now int64) (evidence string, err error) {
 	// Keys that are about to expire prove nothing, and a few left over prove little.
 	margin := c.settings.ReplyTimeout().Milliseconds()
-	var checks []redis.Cmder
+	var keys []string
 	for _, key := range sample {
 		if key.Expiry > now+margin {
-			checks = append(checks, redis.NewBoolCmd(ctx, "exists", string(key.Key)))
+			keys = append(keys, string(key.Key))
 		}
 	}
-	if 4*len(checks) <= len(sample) {
+	if 4*len(keys) <= len(sample) {
 		return "", nil
 	}
-	if err := c.send(ctx, checks...); err != nil {
+	there, err := c.exist(ctx, keys)
+	if err != nil || slices.Contains(there, true) {
 		return "", err
 	}
-	if slices.ContainsFunc(checks, func(check redis.Cmder) bool { return check.(*redis.BoolCmd).Val() }) {
-		return "", nil
-	}
-	return fmt.Sprintf("none of %d sampled keys is left", len(checks)), nil
+	return fmt.Sprintf("none of %d sampled keys is left", len(keys)), nil
 }

@@ -97,8 +97,10 @@ func (l *loading) evictedSinceStart(present []*master) (evicted int64) {
 	return evicted
 }
 
-// recountWithheld reports the keys that were evicted as soon as loaded as left out.
+// recountWithheld reports the keys that were evicted as soon as loaded as left out. An evicted key cannot be told
+// from one that the application has deleted, so a very few do not turn a complete load into a partial one.
 func (l *loading) recountWithheld(ctx context.Context) error {
+	const ordinaryLossOneIn = 500
 	if len(l.ledger.withheld) == 0 {
 		return nil
 	}
@@ -106,24 +108,31 @@ func (l *loading) recountWithheld(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var gone []int
 	if l.evictedSinceStart(present) > 0 {
-		outcomes := l.ledger.withheldOutcomes
-		for writes := range slices.Chunk(l.ledger.withheld, batchKeys) {
-			checks := make([]redis.Cmder, len(writes))
-			for i := range writes {
-				checks[i] = redis.NewBoolCmd(ctx, "exists", writes[i].Key)
-			}
-			if err := l.send(ctx, checks...); err != nil {
-				return err
-			}
-			for i, check := range checks {
-				if !check.(*redis.BoolCmd).Val() && writes[i].ExpiresAt.UnixMilli() > l.shards[0].now() {
-					outcomes[i] = pipeline.LeftOut
-				}
-			}
-			outcomes = outcomes[len(writes):]
+		if gone, err = l.goneWithheld(ctx); err != nil {
+			return err
+		}
+	}
+	if ordinaryLossOneIn*len(gone) > len(l.ledger.withheld) || slices.ContainsFunc(l.shards, func(s *shard) bool { return s.room.full }) {
+		for _, i := range gone {
+			l.ledger.withheldOutcomes[i] = pipeline.LeftOut
 		}
 	}
 	l.ledger.release()
 	return nil
+}
+
+func (l *loading) goneWithheld(ctx context.Context) (positions []int, err error) {
+	keys := make([]string, len(l.ledger.withheld))
+	for i := range keys {
+		keys[i] = l.ledger.withheld[i].Key
+	}
+	there, err := l.exist(ctx, keys)
+	for i := range there {
+		if !there[i] && l.ledger.withheld[i].ExpiresAt.UnixMilli() > l.shards[0].now() {
+			positions = append(positions, i)
+		}
+	}
+	return positions, err
 }

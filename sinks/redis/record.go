@@ -102,6 +102,7 @@ func (c *Cache) readIndexes(ctx context.Context, masters []*master, r *record) e
 	for _, m := range masters {
 		r.homes = append(r.homes, m.home)
 	}
+	sound, linked := map[home]bool{}, map[home]bool{}
 	for i := 0; i < len(r.homes); i++ {
 		index := redis.NewMapStringStringCmd(ctx, "hgetall", c.indexKey(r.homes[i]))
 		if err := c.send(ctx, index); err != nil {
@@ -110,10 +111,13 @@ func (c *Cache) readIndexes(ctx context.Context, masters []*master, r *record) e
 		if err := index.Err(); err != nil {
 			return refusal(err)
 		}
-		r.doubtful = r.doubtful || i < len(masters) && index.Val()["sound"] != "1"
+		if index.Val()["sound"] == "1" {
+			sound[r.homes[i]] = true
+		}
 		for field, value := range index.Val() {
 			if number, isLink := strings.CutPrefix(field, "home:"); isLink {
-				if h, err := strconv.Atoi(number); err == nil && !slices.Contains(r.homes, home(h)) {
+				h, _ := strconv.Atoi(number)
+				if linked[home(h)] = true; !slices.Contains(r.homes, home(h)) {
 					r.homes = append(r.homes, home(h))
 				}
 			} else if class, isSegment := parseSegmentName(field); isSegment {
@@ -122,6 +126,8 @@ func (c *Cache) readIndexes(ctx context.Context, masters []*master, r *record) e
 			}
 		}
 	}
+	// A home that no load has used yet has lost nothing.
+	r.doubtful = len(sound) == 0 || slices.ContainsFunc(masters, func(m *master) bool { return linked[m.home] && !sound[m.home] })
 	return nil
 }
 
