@@ -36,6 +36,7 @@ demo: build ## Warm an embedded Redis from an embedded MySQL; needs only Go
 test: ## Run the tests on real Redis and MariaDB, with the race detector
 	@.ci/install redis mariadb
 	CGO_ENABLED=1 go test -race -count 1 ./...
+	cd examples && CGO_ENABLED=1 go test -race -count 1 ./readthrough
 
 test-heavy: ## Run the tests that need heavier servers and tools
 	@.ci/install redis mariadb mysql redis6 redis8 valkey etcd zookeeper seaweedfs trino duckdb php django chromium systemd
