@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"sync"
 )
 
 // A reader holds at most chunksAhead buffers of chunkBytes.
@@ -19,8 +20,9 @@ func (c *Client) Reader(ctx context.Context, object Object) io.ReadCloser {
 }
 
 type reader struct {
-	source io.ReaderAt
-	cancel context.CancelFunc
+	source   io.ReaderAt
+	cancel   context.CancelFunc
+	fetching sync.WaitGroup
 	// size and requested count bytes.
 	size, requested int64
 	queue           []chunk
@@ -53,10 +55,10 @@ func (r *reader) advance() error {
 			spare = make([]byte, length)
 		}
 		next := chunk{content: spare[:length], done: make(chan error, 1)}
-		go func() {
+		r.fetching.Go(func() {
 			_, err := r.source.ReadAt(next.content, offset)
 			next.done <- err
-		}()
+		})
 		r.queue, r.requested = append(r.queue, next), offset+length
 	}
 	if len(r.queue) == 0 {
@@ -69,9 +71,7 @@ func (r *reader) advance() error {
 
 func (r *reader) Close() error {
 	r.cancel()
-	for _, pending := range r.queue {
-		<-pending.done
-	}
+	r.fetching.Wait()
 	r.queue, r.current, r.unread, r.err = nil, nil, nil, fs.ErrClosed
 	return nil
 }

@@ -31,7 +31,7 @@ type Writer struct {
 	file    *os.File
 	shape   pipeline.Shape
 	hash    *xxh3.Hasher
-	parquet *parquet.Writer
+	parquet *parquet.GenericWriter[any]
 	// leaves holds each column's values on their way to the library.
 	leaves [][]parquet.Value
 
@@ -43,7 +43,7 @@ type Writer struct {
 func NewWriter(file *os.File, shape pipeline.Shape) *Writer {
 	schema := schemaFor(shape)
 	w := &Writer{file: file, shape: shape, hash: xxh3.New(), leaves: make([][]parquet.Value, len(schema.Columns()))}
-	w.parquet = parquet.NewWriter(io.MultiWriter(file, w.hash), schema,
+	w.parquet = parquet.NewGenericWriter[any](io.MultiWriter(file, w.hash), schema,
 		parquet.Compression(&quickSnappy{}),
 		parquet.PageBufferSize(2*pageBytes), // so that the library never ends a page before we do
 		parquet.WriteBufferSize(256<<10),

@@ -188,3 +188,26 @@ func TestAFolderThatCannotBeMadeNamesTheSetting(t *testing.T) {
 		t.Errorf("error %v", err)
 	}
 }
+
+func TestADraftThatRanOutOfRoomIsNeverPublished(t *testing.T) {
+	j := newJob("a", t.TempDir(), 1)
+	good, draft := j.publish(t, 0, "good"), j.begin(t, "v")
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit); err != nil {
+		t.Fatal(err)
+	}
+	lowered := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: limit.Max})
+	appended := draft.Append([]pipeline.Entry{{Rank: 2, Value: make([]byte, 40<<20)}})
+	if err := errors.Join(lowered, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit)); err != nil {
+		t.Fatal(err)
+	}
+	manifest := manifestAt(1)
+	manifest.Entries = 2
+	if _, published := draft.Publish(t.Context(), manifest); !errors.Is(appended, syscall.EFBIG) || !errors.Is(published, syscall.EFBIG) {
+		t.Errorf("appending: %v; publishing: %v", appended, published)
+	}
+	j.wantPaths(t, good)
+	if names := namesIn(j.settings.Dir); len(names) != 2 {
+		t.Errorf("the folder holds %q", names)
+	}
+}

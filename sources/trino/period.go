@@ -43,11 +43,7 @@ func (s *Source) conditions(ctx context.Context, span config.Span) ([]string, er
 	return conditions, nil
 }
 
-const (
-	sqlTime = "2006-01-02 15:04:05.999"
-	// firstMillisecond is the least number that is read as milliseconds since 1970 and not as seconds.
-	firstMillisecond = 100_000_000_000
-)
+const sqlTime = "2006-01-02 15:04:05.999"
 
 // timeCondition returns "" for a type that holds no time.
 func timeCondition(column, sqlType string, span config.Span, zone *time.Location) string {
@@ -62,11 +58,26 @@ func timeCondition(column, sqlType string, span config.Span, zone *time.Location
 	case "varchar", "char":
 		return within("from_iso8601_timestamp(replace(nullif("+column+", ''), ' ', 'T'))", span, instant)
 	case "integer", "bigint", "double", "decimal":
-		seconds := within(column, span, func(t time.Time) string { return fmt.Sprint(t.Add(time.Second - 1).Unix()) })
-		milliseconds := within(column, span, func(t time.Time) string { return fmt.Sprint(t.UnixMilli()) })
-		return fmt.Sprintf("(%[1]s < %[2]d AND %[3]s OR %[1]s >= %[2]d AND %[4]s)", column, firstMillisecond, seconds, milliseconds)
+		return epochCondition(column, span)
 	}
 	return ""
+}
+
+// epochCondition tells the unit of a number since 1970 by its size, as is done in files.
+func epochCondition(column string, span config.Span) string {
+	var alternatives []string
+	least := int64(100_000_000) // 1973
+	for unit := time.Second; unit > 0; unit /= 1000 {
+		size := fmt.Sprintf("%s >= %d", column, least)
+		if unit > time.Nanosecond {
+			least *= 1000
+			size += fmt.Sprintf(" AND %s < %d", column, least)
+		}
+		alternatives = append(alternatives, size+" AND "+within(column, span, func(t time.Time) string {
+			return fmt.Sprint(int64(t.Add(unit-1).Sub(time.Unix(0, 0)) / unit))
+		}))
+	}
+	return "(" + strings.Join(alternatives, " OR ") + ")"
 }
 
 // partitionCondition keeps each day that the span touches, whether partitions go by the log's zone or by UTC.
