@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -80,6 +81,8 @@ func readTraffic(ctx context.Context, app *cli.App, settings config.Logs, bounds
 	if settings.Trino != nil {
 		return nil, pipeline.Tally{}, pipeline.Usagef("logs.trino gives only counts, and a report replays requests; name log files as arguments")
 	}
+	// The traffic is a few large arrays without pointers: collecting often costs little, and frees those it has outgrown.
+	debug.SetGCPercent(10)
 	memory := settings.CountOptions().Memory
 	traffic := forecast.NewTraffic(memory)
 	record := func(settings config.Logs, bounds config.Span, add func([]byte, time.Time, int64) error) (pipeline.Tally, error) {

@@ -68,10 +68,10 @@ func (t *Traffic) Forecast(ctx context.Context, options Options) (*Report, error
 	if later.times == nil && options.Horizon.Requests == 0 {
 		return nil, pipeline.Usagef("the later requests have no times, so --simulate cannot be a span; give a number of requests, or name the time with --time")
 	}
-	before, after := earlier.counts(len(t.terms)), later.counts(len(t.terms))
+	before, after := earlier.counts(t.terms.size()), later.counts(t.terms.size())
 	report := &Report{
 		Split: split, Earlier: describe(earlier, before, options.Zone), Later: describe(later, after, options.Zone),
-		Days: t.logs.days(len(t.terms), options.Zone),
+		Days: t.logs.days(t.terms.size(), options.Zone),
 	}
 	ranked, err := t.rank(ctx, before, after, options.Counting)
 	if err != nil {
@@ -89,12 +89,12 @@ func (t *Traffic) Forecast(ctx context.Context, options Options) (*Report, error
 	ranked.fill(report, selected)
 	for i, id := range ranked.ids[:min(selected, termsListed)] {
 		report.Hottest = append(report.Hottest, HotTerm{
-			Rank: int64(i + 1), Term: TermOf(options.Shape, t.terms[id]), Count: before[id], Later: new(after[id]),
+			Rank: int64(i + 1), Term: TermOf(options.Shape, pipeline.Term(t.terms.bytes(id))), Count: before[id], Later: new(after[id]),
 		})
 	}
 	if later.weights == nil {
 		capacity := options.capacity(selected, ranked.footprints)
-		if report.Restart, err = simulateRestart(ctx, later, ranked.ids[:selected], len(t.terms), capacity, options.Horizon); err != nil {
+		if report.Restart, err = simulateRestart(ctx, later, ranked.ids[:selected], t.terms.size(), capacity, options.Horizon); err != nil {
 			return nil, err
 		}
 	}

@@ -43,11 +43,9 @@ func (t *Traffic) rank(ctx context.Context, earlier, later []int64, options coun
 	}
 	defer counter.Close()
 	feeder := counter.Feeder()
-	var term []byte
 	for id, requests := range earlier {
 		if requests > 0 {
-			term = append(term[:0], t.terms[id]...)
-			feeder.Add(term, requests)
+			feeder.Add(t.terms.bytes(termID(id)), requests)
 		}
 	}
 	if err := feeder.Flush(); err != nil {
@@ -63,7 +61,8 @@ func (t *Traffic) rank(ctx context.Context, earlier, later []int64, options coun
 			return ranked, err
 		}
 		for _, counted := range batch {
-			ranked.ids, ranked.counts = append(ranked.ids, t.ids[counted.Term]), append(ranked.counts, counted.Requests)
+			id, _ := t.terms.find(counted.Term)
+			ranked.ids, ranked.counts = append(ranked.ids, id), append(ranked.counts, counted.Requests)
 		}
 	}
 	return ranked, nil

@@ -26,7 +26,7 @@ func TestSimulationAgreesWithRedisUnderAllKeysLRU(t *testing.T) {
 	for _, l := range lines[:earlier] {
 		equal(t, "error", traffic.Add([]byte(l.term), l.at, l.weight), nil)
 	}
-	counts := traffic.logs.counts(len(traffic.terms))
+	counts := traffic.logs.counts(traffic.terms.size())
 	ranked, err := traffic.rank(t.Context(), counts, counts, count.Options{})
 	equal(t, "error", err, nil)
 	hot := ranked.ids[:hotKeys]
@@ -37,7 +37,7 @@ func TestSimulationAgreesWithRedisUnderAllKeysLRU(t *testing.T) {
 			cache := startReadThrough(t)
 			if start == "warmed" {
 				for _, id := range hot {
-					cache.get(string(traffic.terms[id]))
+					cache.get(string(traffic.terms.bytes(id)))
 				}
 			}
 			hits := 0

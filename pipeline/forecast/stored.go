@@ -38,7 +38,7 @@ func (f footprints) of(id termID) int64 {
 func (t *Traffic) study(ctx context.Context, snapshot pipeline.Snapshot, lifetime *pipeline.Lifetime) (*Stored, footprints, error) {
 	manifest := snapshot.Manifest()
 	stored := &Stored{Path: snapshot.Path(), ReadAt: manifest.ReadAt, Contents: manifest.Contents, HottestEmpty: []HotTerm{}}
-	sizes := footprints{known: make([]int64, len(t.terms)), mean: max(manifest.RedisBytes/max(manifest.Entries, 1), 1)}
+	sizes := footprints{known: make([]int64, t.terms.size()), mean: max(manifest.RedisBytes/max(manifest.Entries, 1), 1)}
 	for id := range sizes.known {
 		sizes.known[id] = unknownFootprint
 	}
@@ -51,7 +51,7 @@ func (t *Traffic) study(ctx context.Context, snapshot pipeline.Snapshot, lifetim
 		}
 		for i := range batch {
 			entry := &batch[i]
-			if id, requested := t.ids[entry.Term]; requested {
+			if id, requested := t.terms.find(entry.Term); requested {
 				sizes.known[id] = pipeline.Footprint(manifest.ValueType, entry.Key, entry.Value)
 			}
 			if entry.State == pipeline.Empty && len(stored.HottestEmpty) < termsListed {

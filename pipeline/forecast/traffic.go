@@ -7,17 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"preheat/pipeline"
 	"preheat/pipeline/count"
 )
 
-// A termID numbers a distinct term, so that a request costs four bytes and a look-up is an index.
-type termID = int32
-
 // Traffic holds requests in memory. The zero value is not usable; see NewTraffic.
 type Traffic struct {
-	ids   map[pipeline.Term]termID
-	terms []pipeline.Term
+	terms *dictionary
 	// room is what is left of the memory limit.
 	room          int64
 	requests      int64
@@ -29,7 +24,7 @@ var ErrTooLarge = errors.New("the requests do not fit in memory")
 
 // What a term beside its text, and a request, cost at the peak of a forecast.
 const (
-	termBytes    = 160
+	termBytes    = 100
 	requestBytes = 8
 	columnBytes  = 20 // for a time, or a weight
 )
@@ -37,7 +32,7 @@ const (
 // NewTraffic returns empty traffic that may take about so many bytes of memory.
 func NewTraffic(memory int64) *Traffic {
 	// Both terms and requests are numbered in 31 bits.
-	return &Traffic{ids: map[pipeline.Term]termID{}, room: min(memory, math.MaxInt32*requestBytes)}
+	return &Traffic{terms: newDictionary(), room: min(memory, math.MaxInt32*requestBytes)}
 }
 
 // Add records a line of the logs that the hot set comes from. The time is zero if it is not known, and the weight is 1 or more.
@@ -54,12 +49,9 @@ func (t *Traffic) add(to *requests, term []byte, at time.Time, weight int64) err
 	if t.requests += weight; t.requests > count.MaxRequests {
 		return errors.New("the weights add up to more requests than can be counted; check that logs.weight (--weight) names a count")
 	}
-	id, known := t.ids[pipeline.Term(term)]
-	if !known {
-		id = termID(len(t.terms))
-		t.terms = append(t.terms, pipeline.Term(term))
-		t.ids[t.terms[id]] = id
-		t.room -= termBytes + int64(len(term))
+	id, added := t.terms.intern(term)
+	if added {
+		t.room -= termBytes + 2*int64(len(term))
 	}
 	if t.room -= to.append(id, at, weight); t.room < 0 {
 		return ErrTooLarge
