@@ -154,8 +154,3 @@ func (s *site) interrupt(addr string, act func(step int)) {
 	}))
 	s.keeper.client = client
 }
-
-// wide pads keys with others, so that their filter is uploaded in several pieces.
-func wide(keys ...string) []string {
-	return append(keys, strings.Fields(strings.Repeat("1 ", 80_000))...)
-}

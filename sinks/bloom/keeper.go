@@ -20,7 +20,7 @@ import (
 )
 
 // pieceSize keeps each command of an upload short.
-const pieceSize = 256 << 10
+const pieceSize = 64 << 10
 
 // A Keeper is the pipeline.FilterKeeper of one job.
 type Keeper struct {

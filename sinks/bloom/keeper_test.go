@@ -46,7 +46,7 @@ func TestAdditionsOutliveTheSwap(t *testing.T) {
 	for n := range 2500 {
 		s.add(strconv.Itoa(1000 + n))
 	}
-	newer := s.scan("i", wide("3")...)
+	newer := s.scan("i", "1", "3")
 	s.add("5")
 	added := []string{"1", "3", "5"}
 	s.interrupt(server.Addr, func(step int) {
@@ -148,11 +148,11 @@ func TestAPromotedReplicaSaysMaybeBeforeAnyWarmerNotices(t *testing.T) {
 func TestALossAtAnyStepOfAnUpload(t *testing.T) {
 	t.Parallel()
 	server := testserver.StartRedis(t)
-	const swapStep = 4 // after the start and two pieces
+	const swapStep = 5 // after the start and the three pieces of the smallest filter
 	for pattern, logged := range map[string]string{"*-upload:*": "evicted or lost", "*-added": notRecording} {
 		for at := 2; at <= swapStep; at++ {
 			s, _ := working(t, server.Client)
-			newer := s.scan("i", wide("3")...)
+			newer := s.scan("i", "1", "3")
 			s.add("5")
 			s.interrupt(server.Addr, func(step int) {
 				if step == at {
@@ -221,8 +221,10 @@ func TestAFilterDoesNotDisplaceMuchOfAFullCache(t *testing.T) {
 	s, _ := working(t, server.Client)
 	used, err := strconv.Atoi(server.Client.InfoMap(t.Context(), "memory").Item("Memory", "used_memory"))
 	s.must(err)
-	s.must(server.Client.ConfigSet(t.Context(), "maxmemory", strconv.Itoa(used+200_000)).Err())
-	s.install(s.scan("i", wide()...), "no room")
+	s.must(server.Client.ConfigSet(t.Context(), "maxmemory", strconv.Itoa(used+1<<20)).Err())
+	const size = 4 << 20
+	header := fmt.Appendf(nil, "%-64s", fmt.Sprintf("bloom1 %d %d 7 i", time.Now().UnixMilli(), 8*size))
+	s.install(append(header, make([]byte, size)...), "no room")
 	s.expect(true, "2", "3")
 	s.expect(false, "4")
 }
