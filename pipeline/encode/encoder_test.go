@@ -3,6 +3,7 @@ package encode
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,8 +49,15 @@ func encodeAll(t testing.TB, f Format, columns []pipeline.Column, results ...pip
 
 // oneByOne yields each result as a batch of its own.
 func oneByOne(results ...pipeline.Result) pipeline.Stream[pipeline.Result] {
+	return inBatches(results, 1)
+}
+
+func inBatches(results []pipeline.Result, size int) pipeline.Stream[pipeline.Result] {
 	return func(yield func([]pipeline.Result, error) bool) {
-		for i := 0; i < len(results) && yield(results[i:i+1], nil); i++ {
+		for batch := range slices.Chunk(results, size) {
+			if !yield(batch, nil) {
+				return
+			}
 		}
 	}
 }
@@ -184,10 +192,6 @@ func BenchmarkEncode(b *testing.B) {
 	for i := range results {
 		results[i] = result(pipeline.Term(fmt.Sprint("walnut desk ", i)), product, product, product)
 	}
-	batches := func(yield func([]pipeline.Result, error) bool) {
-		for i := 0; i < len(results) && yield(results[i:i+1000], nil); i += 1000 {
-		}
-	}
 	for name, f := range map[string]Format{
 		"json":     format(b, "search:{{term}}", Rows, JSON),
 		"json-md5": format(b, "search:{{term | md5}}", Rows, JSON),
@@ -198,7 +202,7 @@ func BenchmarkEncode(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				for _, err := range New(f).Encode(b.Context(), pipeline.SinglePart(), columns, batches) {
+				for _, err := range New(f).Encode(b.Context(), pipeline.SinglePart(), columns, inBatches(results, 1000)) {
 					if err != nil {
 						b.Fatal(err)
 					}
