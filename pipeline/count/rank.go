@@ -39,6 +39,15 @@ type bound struct {
 	lastTerm string
 }
 
+// warmItems loads the records of a batch of items at once, as table.warm does.
+func (c *Counter) warmItems(items []item) {
+	var sum uint64
+	for _, it := range items[:min(len(items), batchTerms)] {
+		sum += c.region.words[it.at] + c.region.words[it.at+shortWords]
+	}
+	c.tables[0].touched = sum
+}
+
 // rank returns, in order, up to limit of the hottest terms in the tables that are within the bound.
 func (c *Counter) rank(taken *census, within bound, limit int64) []item {
 	words := c.region.words

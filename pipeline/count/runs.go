@@ -10,7 +10,10 @@ import (
 func (c *Counter) writeRun(items []item) error {
 	c.runs.startSection()
 	buffer := make([]uint64, 0, 2*readerWords)
-	for _, it := range items {
+	for i, it := range items {
+		if i%batchTerms == 0 {
+			c.warmItems(items[i:])
+		}
 		record := c.region.words[it.at:]
 		if buffer = append(buffer, record[:wordsOf(record[0])]...); len(buffer) >= readerWords {
 			if err := c.runs.write(buffer); err != nil {

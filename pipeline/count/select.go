@@ -39,10 +39,13 @@ func (c *Counter) selectInMemory(rule Rule) (Cut, func() ([]uint64, error)) {
 		return cut, nil
 	}
 	items := c.rank(taken, bound{floor: cut.Floor}, cut.Selected)
+	given := 0
 	return cut, func() ([]uint64, error) {
-		record := c.region.words[items[0].at:]
-		items = items[1:]
-		return record, nil
+		if given%batchTerms == 0 {
+			c.warmItems(items[given:])
+		}
+		given++
+		return c.region.words[items[given-1].at:], nil
 	}
 }
 

@@ -13,12 +13,20 @@ import (
 const (
 	eachByte = 0x0101010101010101
 	highBits = 0x80 * eachByte
+	// A text of up to shortBytes is taken as so many, spare capacity included, since a branch on its length would be mispredicted.
+	shortBytes = 32
 )
+
+// shortMask[shortBytes-n:] has n bytes of ones, and then zeros.
+var shortMask = [2 * shortBytes]byte(append(bytes.Repeat([]byte{0xff}, shortBytes), make([]byte, shortBytes)...))
+
+// markZeros sets the high bit of each byte that is zero, and no other bit.
+func markZeros(w uint64) uint64 { return ^(w&^highBits + 0x7f*eachByte | w) & highBits }
 
 // isASCII may say false of ASCII, when it reads past the end of a short text into spare capacity that is not.
 func isASCII(text []byte) bool {
-	if len(text) <= 32 && cap(text) >= 32 {
-		text = text[:32]
+	if len(text) <= shortBytes && cap(text) >= shortBytes {
+		text = text[:shortBytes]
 		return (word(text)|word(text[8:])|word(text[16:])|word(text[24:]))&highBits == 0
 	}
 	var seen uint64
@@ -56,10 +64,8 @@ func appendLower(dst, text []byte, ascii bool) []byte {
 		}
 		return dst
 	}
-	// Whole blocks are changed, past the end too, so that short terms all take the same branches.
-	const block = 32
-	dst = append(slices.Grow(dst, len(text)+block), text...)
-	for rest := dst[:(len(dst)+block-1)/block*block]; len(rest) >= 8; rest = rest[8:] {
+	dst = append(slices.Grow(dst, len(text)+shortBytes), text...)
+	for rest := dst[:(len(dst)+shortBytes-1)/shortBytes*shortBytes]; len(rest) >= 8; rest = rest[8:] {
 		w := word(rest) &^ highBits
 		upper := (w + (0x80-'A')*eachByte) &^ (w + (0x80-'Z'-1)*eachByte) & highBits
 		binary.LittleEndian.PutUint64(rest, w|upper>>2)
@@ -95,7 +101,19 @@ func unquote(text []byte) []byte {
 // AppendURLDecoded appends text with %XX decoded, and with plus for each '+': a space in a query, itself in a path.
 func AppendURLDecoded(dst, text []byte, plus byte) ([]byte, error) {
 	end := len(dst)
-	dst = slices.Grow(dst, len(text))[:end+len(text)]
+	dst = slices.Grow(dst, len(text)+shortBytes)[:end+len(text)]
+	if len(text) <= shortBytes && cap(text) >= shortBytes {
+		var percents uint64
+		from, to := text[:shortBytes], dst[end:end+shortBytes]
+		for i := 0; i < shortBytes; i += 8 {
+			w := word(from[i:])
+			percents |= markZeros(w^'%'*eachByte) & word(shortMask[shortBytes-len(text)+i:])
+			binary.LittleEndian.PutUint64(to[i:], w^markZeros(w^'+'*eachByte)>>7*uint64('+'^plus))
+		}
+		if percents == 0 {
+			return dst, nil
+		}
+	}
 	for i := 0; i < len(text); i++ {
 		c := text[i]
 		if c == '+' {

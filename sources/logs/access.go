@@ -3,6 +3,7 @@ package logs
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 
 	"preheat/pipeline/normalize"
@@ -12,41 +13,49 @@ var errNotAccess = errors.New(`it is not in the common or combined log format: c
 
 // An accessLine is a line of an access log, cut into its main pieces. Escapes are still in them.
 type accessLine struct {
-	// before is what precedes the time, and after what follows the status.
-	before, time, request, status, after []byte
+	line []byte
+	// These are the indexes of the brackets around the time, and of the quotes around the request.
+	timeOpen, timeClose, requestOpen, requestClose int
+	// escaped is false if the request has no escapes.
+	escaped bool
 }
 
-func parseAccess(line []byte) (a accessLine, err error) {
-	open := bytes.IndexByte(line, '[')
-	for open >= 0 && (open == 0 || line[open-1] != ' ' || len(line) < open+4 || !isDigit(line[open+1]) || line[open+3] == ':') {
+func (a *accessLine) before() []byte  { return a.line[:a.timeOpen-1] }
+func (a *accessLine) time() []byte    { return a.line[a.timeOpen+1 : a.timeClose] }
+func (a *accessLine) request() []byte { return a.line[a.requestOpen+1 : a.requestClose] }
+func (a *accessLine) status() []byte  { return a.line[a.requestClose+2 : a.requestClose+5] }
+func (a *accessLine) after() []byte   { return a.line[a.requestClose+5:] }
+
+// parse takes a line of a chunk, and reports whether it is in the format as far as its status.
+func (a *accessLine) parse(line []byte) bool {
+	open := indexNear(line, '[')
+	for open >= 0 && (open == 0 || line[open-1] != ' ' || len(line) < open+6 || !isDigit(line[open+1]) || line[open+5] == ':') {
 		// An IPv6 address may stand in brackets too.
-		next := bytes.IndexByte(line[open+1:], '[')
+		next := indexNear(line[open+1:], '[')
 		if next < 0 {
-			return a, errNotAccess
+			return false
 		}
 		open += 1 + next
 	}
 	if open < 0 {
-		return a, errNotAccess
+		return false
 	}
-	rest := line[open+1:]
-	quote := bytes.IndexByte(rest, '"')
-	if quote < 2 || rest[quote-1] != ' ' {
-		return a, errNotAccess
-	}
-	timeEnd := quote - 2
-	if rest[timeEnd] != ']' {
-		if timeEnd = bytes.IndexByte(rest[:quote], ']'); timeEnd < 0 {
-			return a, errNotAccess
+	timeClose := open + len("[02/Jan/2006:15:04:05 -0700")
+	quote := timeClose + 2
+	if quote >= len(line) || string(line[timeClose:quote+1]) != `] "` {
+		timeClose, quote = open+indexNear(line[open:], ']'), open+indexNear(line[open:], '"')
+		if timeClose < open || quote < timeClose || line[quote-1] != ' ' {
+			return false
 		}
 	}
-	a.before, a.time = line[:open-1], rest[:timeEnd]
-	a.request, rest = untilQuote(rest[quote+1:])
-	if len(rest) < 4 || rest[0] != ' ' || !isDigit(rest[1]) || !isDigit(rest[2]) || !isDigit(rest[3]) || len(rest) > 4 && rest[4] != ' ' {
-		return a, errNotAccess
+	end := nextSpecial(line, quote+1)
+	if a.escaped = end >= len(line) || line[end] != '"'; a.escaped {
+		request, _ := untilQuote(line[quote+1:])
+		end = quote + 1 + len(request)
 	}
-	a.status, a.after = rest[1:4], rest[4:]
-	return a, nil
+	a.line, a.timeOpen, a.timeClose, a.requestOpen, a.requestClose = line, open, timeClose, quote, end
+	rest := line[end:]
+	return len(rest) >= 5 && rest[1] == ' ' && isDigit(rest[2]) && isDigit(rest[3]) && isDigit(rest[4]) && (len(rest) == 5 || rest[5] == ' ')
 }
 
 // untilQuote cuts text at its first quote that no backslash escapes. With none, all of it is inside.
@@ -70,9 +79,11 @@ func untilQuote(text []byte) (inside, rest []byte) {
 
 // splitRequest takes "GET /path HTTP/1.1" apart. A target may hold spaces, and old clients send no protocol.
 func splitRequest(request []byte) (method, target, protocol []byte) {
-	space := bytes.IndexByte(request, ' ')
-	if space < 0 {
-		return nil, nil, nil
+	space := len("GET")
+	if len(request) <= space || string(request[:4]) != "GET " {
+		if space = indexNear(request, ' '); space < 0 {
+			return nil, nil, nil
+		}
 	}
 	method, target = request[:space], request[space+1:]
 	last := len(target) - len(" HTTP/1.1")
@@ -90,7 +101,7 @@ func splitRequest(request []byte) (method, target, protocol []byte) {
 
 // quotedField returns the nth quoted field after the status, from 0.
 func (a *accessLine) quotedField(n int) (field []byte) {
-	for rest := a.after; n >= 0; n-- {
+	for rest := a.after(); n >= 0; n-- {
 		_, opened, found := bytes.Cut(rest, []byte{'"'})
 		if !found {
 			return nil
@@ -122,8 +133,8 @@ func unescapeLogged(text []byte, room *[]byte) []byte {
 		}
 		plain = append(plain, c)
 	}
-	*room = plain
-	return plain
+	*room = slices.Grow(plain, padding)
+	return *room
 }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }

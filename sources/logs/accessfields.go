@@ -67,14 +67,17 @@ type accessSplitter struct {
 
 func (s *accessSplitter) split(text []byte, values [][]byte) (int, error) {
 	line, size := firstLine(text)
-	a, err := parseAccess(line)
-	if err != nil {
-		return size, err
+	var a accessLine
+	if !a.parse(line) {
+		return size, errNotAccess
 	}
-	method, target, protocol := splitRequest(a.request)
-	target = unescapeLogged(target, &s.room)
+	method, target, protocol := splitRequest(a.request())
+	if a.escaped {
+		target = unescapeLogged(target, &s.room)
+	}
 	for i := range s.fields {
 		var value []byte
+		var err error
 		switch field := &s.fields[i]; field.kind {
 		case accessParam:
 			value, err = field.findParam(queryOf(target))
@@ -90,17 +93,17 @@ func (s *accessSplitter) split(text []byte, values [][]byte) (int, error) {
 		case accessProtocol:
 			value = protocol
 		case accessStatus:
-			value = a.status
+			value = a.status()
 		case accessBytes:
-			value = firstWord(a.after)
+			value = firstWord(a.after())
 		case accessReferer, accessAgent:
 			value = unescapeLogged(a.quotedField(int(field.kind-accessReferer)), &field.room)
 		case accessClient:
-			value = firstWord(a.before)
+			value = firstWord(a.before())
 		case accessUser:
-			value = a.before[bytes.LastIndexByte(a.before, ' ')+1:]
+			value = a.before()[bytes.LastIndexByte(a.before(), ' ')+1:]
 		case accessTime:
-			value = a.time
+			value = a.time()
 		}
 		if err != nil {
 			return size, err
@@ -111,7 +114,7 @@ func (s *accessSplitter) split(text []byte, values [][]byte) (int, error) {
 }
 
 func queryOf(target []byte) []byte {
-	if mark := bytes.IndexByte(target, '?'); mark >= 0 {
+	if mark := indexNear(target, '?'); mark >= 0 {
 		return target[mark+1:]
 	}
 	return nil
@@ -136,7 +139,7 @@ func pathOf(target []byte) []byte {
 func (f *accessField) findParam(query []byte) (value []byte, err error) {
 	for len(query) > 0 {
 		pair := query
-		if end := bytes.IndexByte(query, '&'); end >= 0 {
+		if end := indexNear(query, '&'); end >= 0 {
 			pair, query = query[:end], query[end+1:]
 		} else {
 			query = nil
@@ -152,7 +155,7 @@ func (f *accessField) findParam(query []byte) (value []byte, err error) {
 			}
 			name = f.room
 		}
-		if string(name) == f.param {
+		if len(name) == len(f.param) && name[0] == f.param[0] && (len(name) == 1 || string(name) == f.param) {
 			f.room, err = normalize.AppendURLDecoded(f.room[:0], pair[min(nameEnd+1, len(pair)):], ' ')
 			return f.room, err
 		}

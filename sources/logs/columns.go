@@ -3,6 +3,7 @@ package logs
 import (
 	"bytes"
 	"errors"
+	"math/bits"
 )
 
 // A dialect is how a table is written. Only where cells may be quoted does a quote mean anything, and then only at a cell's start.
@@ -28,24 +29,75 @@ type columnSplitter struct {
 	header []byte
 	width  int
 
+	ends     []int
 	cells    [][]byte
 	unquoted []byte
 }
 
 func (c *columnSplitter) split(text []byte, values [][]byte) (int, error) {
-	size, err := c.readRow(text, max(c.needed, c.width))
-	switch {
-	case err != nil:
-		return size, err
-	case len(c.cells) < c.needed:
-		return size, errTooFewColumns
-	case size >= len(c.header) && c.header != nil && string(text[:len(c.header)]) == string(c.header) && isBlank(text[len(c.header):size]):
+	line, size := firstLine(text)
+	if len(line) == len(c.header) && string(line) == string(c.header) {
 		return size, errNoTerm // Files that were joined repeat their header.
+	}
+	if c.splitPlain(line, values) {
+		return size, nil
+	}
+	size, err := c.readRow(text, max(c.needed, c.width))
+	if err != nil {
+		return size, err
+	}
+	if len(c.cells) < c.needed {
+		return size, errTooFewColumns
 	}
 	for i, column := range c.columns {
 		values[i] = c.cells[column]
 	}
 	return size, nil
+}
+
+// splitPlain is the quick way for a line with no quote and a right number of cells. It reports false for any other.
+func (c *columnSplitter) splitPlain(line []byte, values [][]byte) bool {
+	const block = 64
+	// ends[i+1] is where cell i ends.
+	ends, found := c.ends, 1
+	delimiters := uint64(c.delimiter) * eachByte
+	for at := 0; at < len(line) && (found < len(ends) || c.quoted || c.width > 0); at += block {
+		text := (*[block]byte)(line[at : at+block])
+		var places, quotes uint64
+		for i := 0; i < block; i += 16 {
+			first, second := wordAt(text[i:], 0), wordAt(text[i:], 8)
+			places = places>>16 | packMarks(markZeros(first^delimiters))<<48 | packMarks(markZeros(second^delimiters))<<56
+			quotes |= ((first^'"'*eachByte)-eachByte)&^first | ((second^'"'*eachByte)-eachByte)&^second
+		}
+		if c.quoted && quotes&highBits != 0 {
+			return false
+		}
+		if left := len(line) - at; left < block {
+			places &= 1<<uint(left) - 1
+		}
+		for ; places != 0; places, found = places&(places-1), found+1 {
+			if found < len(ends) {
+				ends[found] = at + bits.TrailingZeros64(places)
+			}
+		}
+	}
+	if found < c.needed || c.width > 0 && found > c.width {
+		return false
+	}
+	if found == c.needed {
+		ends[found] = len(line)
+	}
+	for i, column := range c.columns {
+		values[i] = line[ends[column]+1 : ends[column+1]]
+	}
+	return true
+}
+
+// fresh returns a copy for one worker.
+func (c columnSplitter) fresh() splitter {
+	c.ends = make([]int, c.needed+1)
+	c.ends[0] = -1
+	return &c
 }
 
 // readRow sets c.cells to the first cells of the first record in text, up to limit.

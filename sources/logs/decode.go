@@ -86,12 +86,38 @@ func decompress(raw *bufio.Reader) (text io.Reader, release func(), err error) {
 	case bzipped:
 		return bzip2.NewReader(raw), func() {}, nil
 	case xzipped:
-		text, err = xz.NewReader(raw)
-		return text, func() {}, err
+		reader := &xzReader{}
+		reader.Reader, err = xz.NewReader(bufio.NewReader(io.TeeReader(raw, &reader.tail)))
+		return reader, func() {}, err
 	case zipArchive:
 		return nil, nil, errors.New("it is a zip archive or a spreadsheet; unpack it, or save it as CSV")
 	}
 	return raw, func() {}, nil
+}
+
+// An xzReader checks for the footer, since the library takes a file that is cut between blocks for a whole one.
+type xzReader struct {
+	*xz.Reader
+	tail lastTwoBytes
+}
+
+func (r *xzReader) Read(buffer []byte) (int, error) {
+	n, err := r.Reader.Read(buffer)
+	if errors.Is(err, io.EOF) && string(r.tail[:]) != "YZ" {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
+}
+
+// lastTwoBytes leaves out the zeros that may pad a stream.
+type lastTwoBytes [2]byte
+
+func (l *lastTwoBytes) Write(text []byte) (int, error) {
+	unpadded := bytes.TrimRight(text, "\x00")
+	for _, c := range unpadded[max(len(unpadded)-2, 0):] {
+		l[0], l[1] = l[1], c
+	}
+	return len(text), nil
 }
 
 // peek returns fewer bytes only at the end.

@@ -105,7 +105,7 @@ func (s *scan) columnLayout(format config.Format, head []byte) (*layout, error) 
 	for i, field := range l.fields {
 		if found.columns[i], err = strconv.Atoi(field); err != nil {
 			named = append(named, field)
-		} else if found.columns[i]--; found.columns[i] < 0 {
+		} else if found.columns[i]--; found.columns[i] < 0 || found.columns[i] >= headBytes {
 			return nil, pipeline.Usagef("there is no column %s; columns count from 1", field)
 		}
 	}
@@ -129,7 +129,7 @@ func (s *scan) columnLayout(format config.Format, head []byte) (*layout, error) 
 		found.header, found.width, l.preamble = header.text, len(header.cells), min(header.end, len(head))
 	}
 	found.needed = slices.Max(found.columns) + 1
-	l.newSplitter = func() splitter { own := found; return &own }
+	l.newSplitter = found.fresh
 	if found.quoted {
 		l.lastEnd, l.multiline = found.lastRecordEnd, true
 	}

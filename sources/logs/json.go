@@ -94,7 +94,7 @@ func (j *jsonSplitter) split(text []byte, values [][]byte) (int, error) {
 		return size, j.err
 	}
 	// Where lines differ in shape, learning each of them would cost more than it saves.
-	if j.misses++; j.misses%16 == 1 {
+	if j.misses++; j.misses <= 4 || j.misses%64 == 0 {
 		j.template.learn(text[:size], j.scalars)
 	}
 	return size, nil

@@ -2,8 +2,6 @@ package logs
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -13,11 +11,6 @@ import (
 
 // These scanners take a padded chunk. None reads past a newline, so none needs to check for the end.
 // Each returns the index after what it has read, or -1 if that is not valid.
-
-const (
-	eachByte = 0x0101010101010101
-	highBits = 0x80 * eachByte
-)
 
 func skipJSONSpace(text []byte, at int) int {
 	for text[at] <= ' ' && (text[at] == ' ' || text[at] == '\t' || text[at] == '\r') {
@@ -45,24 +38,10 @@ func scanScalar(text []byte, at int) (end int, escaped bool) {
 	return at + len(literal), false
 }
 
-// specialBytes marks the first quote, backslash or control character in a word. It may mark later bytes wrongly.
-func specialBytes(w uint64) uint64 {
-	// Flipping one bit puts the quote just above the control characters, so one subtraction finds them all.
-	return ((w ^ 0x02*eachByte) - 0x21*eachByte | ((w ^ '\\'*eachByte) - eachByte)) &^ w & highBits
-}
-
 // scanString starts after the opening quote.
 func scanString(text []byte, at int) (end int, escaped bool) {
 	for {
-		block := text[at : at+24]
-		first := bits.TrailingZeros64(specialBytes(binary.LittleEndian.Uint64(block)))
-		second := bits.TrailingZeros64(specialBytes(binary.LittleEndian.Uint64(block[8:])))
-		third := bits.TrailingZeros64(specialBytes(binary.LittleEndian.Uint64(block[16:])))
-		// A word with nothing special gives 64, and only then does the next one count.
-		plain := (first + -(first>>6)&(second+-(second>>6)&third)) / 8
-		if at += plain; plain == len(block) {
-			continue
-		}
+		at = nextSpecial(text, at)
 		switch {
 		case text[at] == '"':
 			return at + 1, escaped
@@ -112,9 +91,9 @@ func scanDigits(text []byte, at int) int {
 		return -1
 	}
 	for {
-		w := binary.LittleEndian.Uint64(text[at:]) ^ '0'*eachByte
+		w := wordAt(text, at) ^ '0'*eachByte
 		if others := (w + (0x80-10)*eachByte | w) & highBits; others != 0 {
-			return at + bits.TrailingZeros64(others)/8
+			return at + firstMarked(others)
 		}
 		at += 8
 	}

@@ -1,70 +1,104 @@
 package logs
 
-import (
-	"bytes"
-	"encoding/binary"
-)
+import "slices"
 
 const maxTemplateScalars = 1024
 
 // A template is a valid line with its scalars taken out. A program logs line after line of one
 // shape, and a line that has the same text around valid scalars is valid too, with the same fields.
+// Unwanted strings that keep their length, such as times, need no scan for their end, only a check.
 type template struct {
-	text  []byte
 	steps []templateStep
+	words []templateWord
+	// lengths has the length of each scalar in the lines learnt from, or -1 if it has varied.
+	lengths []int
 }
 
-// A templateStep is fixed text and then, unless it is the last, a scalar.
+// A templateStep is text of a fixed size and then, unless it is the last, a scalar.
 type templateStep struct {
-	// words and masks hold the first 16 bytes of the fixed text, and rest the others.
-	words, masks [2]uint64
-	rest         []byte
-	size         int
-	field        int
+	words []templateWord
+	size  int
+	field int
 }
+
+// A templateWord is eight bytes. Those in fixed must equal text, and those marked in plain may be any that a string can hold unescaped.
+type templateWord struct{ text, fixed, plain uint64 }
 
 func (t *template) learn(line []byte, scalars []scalar) {
 	if len(scalars) > maxTemplateScalars {
 		return
 	}
-	t.text, t.steps = append(t.text[:0], line...), t.steps[:0]
-	from := 0
-	for _, s := range append(scalars, scalar{start: len(line)}) {
-		fixed := t.text[from:s.start]
-		step := templateStep{size: len(fixed), field: s.field, rest: fixed[min(len(fixed), 16):]}
-		for i, c := range fixed[:min(len(fixed), 16)] {
-			step.words[i/8] |= uint64(c) << (i % 8 * 8)
-			step.masks[i/8] |= 0xff << (i % 8 * 8)
-		}
-		t.steps, from = append(t.steps, step), s.end
+	if len(scalars) != len(t.lengths) {
+		t.lengths = make([]int, len(scalars))
 	}
+	t.steps, t.words = t.steps[:0], t.words[:0]
+	step, from := templateStep{}, 0
+	add := func(until int, plain bool) {
+		for ; from < until; from, step.size = from+1, step.size+1 {
+			if step.size%8 == 0 {
+				t.words = append(t.words, templateWord{})
+			}
+			if word, shift := &t.words[len(t.words)-1], step.size%8*8; plain {
+				word.plain |= 0x80 << shift
+			} else {
+				word.text, word.fixed = word.text|uint64(line[from])<<shift, word.fixed|0xff<<shift
+			}
+		}
+	}
+	finish := func(until, field int) {
+		add(until, false)
+		step.words, step.field = t.words[len(t.words)-(step.size+7)/8:], field
+		t.steps, step = append(t.steps, step), templateStep{}
+	}
+	for i, s := range scalars {
+		if t.lengths[i] == 0 {
+			t.lengths[i] = s.end - s.start
+		}
+		if t.lengths[i] != s.end-s.start || line[s.start] != '"' || slices.Contains(line[s.start:s.end], '\\') {
+			t.lengths[i] = -1
+		}
+		if t.lengths[i] > 0 && s.field == absent {
+			add(s.start+1, false)
+			add(s.end-1, true)
+		} else {
+			finish(s.start, s.field)
+			from = s.end
+		}
+	}
+	finish(len(line), absent)
 }
 
 // followTemplate returns the size of the first line in text, or 0 if it does not fit the template.
 func (j *jsonSplitter) followTemplate(text []byte, values [][]byte) int {
 	steps := j.template.steps
-	for i := range values {
+	for i := 0; i < len(values); i++ { // clear would be a call
 		values[i] = nil
 	}
 	for i, at := 0, 0; i < len(steps); i++ {
 		step := &steps[i]
-		head := text[at : at+16]
-		if (binary.LittleEndian.Uint64(head)&step.masks[0]^step.words[0])|(binary.LittleEndian.Uint64(head[8:])&step.masks[1]^step.words[1]) != 0 ||
-			step.size > 16 && !bytes.HasPrefix(text[at+16:], step.rest) {
+		if at+step.size+8 > len(text) {
+			return 0
+		}
+		var wrong uint64
+		for n, word := range step.words {
+			w := wordAt(text, at+8*n)
+			// The fixed bytes are blanked out first, or a quote among them could mark the plain byte after it.
+			wrong |= w&word.fixed ^ word.text | markSpecial(w|word.fixed)&word.plain
+		}
+		if wrong != 0 {
 			return 0
 		}
 		if at += step.size; i == len(steps)-1 {
 			return at
 		}
-		var end int
-		var escaped bool
+		end, escaped := 0, false
 		if text[at] == '"' {
-			end, escaped = scanString(text, at+1)
-		} else {
-			end, escaped = scanScalar(text, at)
+			end = nextSpecial(text, at+1) + 1
 		}
-		if end < 0 {
-			return 0
+		if end == 0 || text[end-1] != '"' {
+			if end, escaped = scanScalar(text, at); end < 0 {
+				return 0
+			}
 		}
 		if step.field != absent {
 			values[step.field] = j.textOf(text[at:end], escaped, step.field)

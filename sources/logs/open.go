@@ -47,6 +47,9 @@ func (s *scan) open(ctx context.Context, in *input, w *worker) (openLog, error) 
 	if format == config.FormatParquet {
 		return s.openParquet(ctx, in)
 	}
+	if in.size >= 0 && in.size < magicBytes && withoutCompression(in.name) != in.name {
+		return nil, io.ErrUnexpectedEOF
+	}
 	raw, err := in.open(ctx)
 	if err != nil {
 		return nil, err
