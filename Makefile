@@ -39,7 +39,7 @@ test: ## Run the tests on real Redis and MariaDB, with the race detector
 	cd examples && CGO_ENABLED=1 go test -race -count 1 ./readthrough
 
 test-heavy: ## Run the tests that need heavier servers and tools
-	@.ci/install redis mariadb mysql redis6 redis8 valkey etcd zookeeper seaweedfs trino duckdb php django chromium systemd prometheus
+	@.ci/install redis mariadb mysql redis6 redis8 valkey etcd zookeeper seaweedfs trino duckdb php laravel django chromium systemd prometheus
 	go test -tags heavy -count 1 -timeout 20m $(HEAVY_PACKAGES)
 	for set in redis6 redis8 valkey; do PREHEAT_TEST_REDIS=$$set go test -count 1 $(REDIS_PACKAGES) || exit; done
 

@@ -94,13 +94,11 @@ func (c *checkup) tryLogs(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	c.shape = job.ShapeOf(settings)
 	if settings.Trino != nil {
-		settings.Term = settings.Trino.Term
-		c.shape = settings.Shape()
 		_, err := job.TermSource(settings, selection, config.Span{}, c.Observer)
 		return "on Trino, which is not asked here; `hotstat top` tries it", err
 	}
-	c.shape = settings.Shape()
 	_, err = logs.New(settings, selection, config.Span{}, c.Observer).Replay(ctx, func(request logs.Request) bool {
 		c.terms = append(c.terms, pipeline.Count{Term: pipeline.Term(request.Term), Requests: 1})
 		return len(c.terms) < checkedTerms

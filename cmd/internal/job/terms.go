@@ -3,6 +3,7 @@ package job
 import (
 	"preheat/internal/config"
 	"preheat/pipeline"
+	"preheat/pipeline/encode"
 	"preheat/sources/logs"
 	"preheat/sources/trino"
 )
@@ -21,6 +22,18 @@ func (j *Job) Counting() (config.Logs, config.Select, error) {
 	if err != nil {
 		return config.Logs{}, config.Select{}, err
 	}
+	// A key that names a missing part is better refused before an hour of counting.
+	if err := encode.New(j.Cache.Format()).CheckShape(ShapeOf(settings)); err != nil {
+		return config.Logs{}, config.Select{}, err
+	}
 	selection, err := j.File.Select()
 	return settings, selection, err
+}
+
+// ShapeOf names the parts of the terms that the settings give, from files or from Trino.
+func ShapeOf(settings config.Logs) pipeline.Shape {
+	if settings.Trino != nil {
+		settings.Term = settings.Trino.Term
+	}
+	return settings.Shape()
 }
