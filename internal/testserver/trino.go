@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	_ "github.com/trinodb/trino-go-client/trino" // the "trino" driver
 )
@@ -29,10 +30,11 @@ func StartTrino(t testing.TB, heapMiB int) *Trino {
 	}
 	t.Cleanup(func() { _ = cluster.DB.Close() })
 
-	worker := cluster.node(t, "worker", ports[1], heapMiB, metastore, "coordinator=false")
-	Start(t, worker, worker.Dir, func() error { return nil }) // so that both start at once
 	coordinator := cluster.node(t, "coordinator", ports[0], heapMiB, metastore, "coordinator=true\nnode-scheduler.include-coordinator=false")
-	Start(t, coordinator, coordinator.Dir, func() error {
+	Start(t, coordinator, coordinator.Dir, Listening(cluster.Addr))
+	worker := cluster.node(t, "worker", ports[1], heapMiB, metastore, "coordinator=false")
+	Start(t, worker, worker.Dir, func() error {
+		time.Sleep(500 * time.Millisecond) // each query that is turned away slows the start
 		if err := Listening(Loopback(ports[1]))(); err != nil {
 			return err
 		}
