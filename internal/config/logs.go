@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -109,15 +110,15 @@ const programMemory = 32 << 20
 
 // CountOptions returns the bounds for a counter, once the program and its read buffers have had their part of Memory.
 func (l Logs) CountOptions() count.Options {
-	const (
-		memoryPerWorker = 32 << 20
-		buffersOfWorker = 8 << 20
-	)
+	buffersOfWorker := int64(8 << 20)
+	if slices.ContainsFunc(l.Paths, func(path string) bool { return strings.Contains(path, "://") }) {
+		buffersOfWorker = 48 << 20 // Objects are fetched ahead.
+	}
 	limit := int64(l.Memory)
 	if limit == 0 {
 		limit = int64(availableMemory() / 4)
 	}
-	workers := min(int64(runtime.GOMAXPROCS(0)), max(limit/memoryPerWorker, 1))
+	workers := min(int64(runtime.GOMAXPROCS(0)), max(limit/(4*buffersOfWorker), 1))
 	return count.Options{
 		Memory:  max(limit-programMemory-workers*buffersOfWorker, limit/4),
 		TempDir: l.TempDir,

@@ -140,20 +140,30 @@ func TestAPartitionLargerThanMemoryIsSplitAgain(t *testing.T) {
 }
 
 func TestAGuessThatKeepsTooFewIsCorrected(t *testing.T) {
-	// Whichever group is the sample, it is cut far above the true cut: it lacks the
-	// one heavy term and has many light ones to cover, or has it and needs nothing else.
+	// A sample that has the heavy term needs no other, and so guesses far too few.
 	requests := []pipeline.Count{{Term: "heavy", Requests: 30_000}}
 	for i := range 30_000 {
 		requests = append(requests, pipeline.Count{Term: pipeline.Term(fmt.Sprint("light ", i)), Requests: 1})
 	}
 	ranked, total := rankPlainly(requests)
-	for range 8 {
-		counter, err := feed(t, Options{Memory: minMemory, Workers: 1}, requests)
-		if err != nil || counter.spill == nil {
-			t.Fatalf("did not spill: %v", err)
-		}
-		expectSelection(t, counter, Rule{Coverage: 80 * Percent}, ranked, total)
+	counter, err := feed(t, Options{Memory: minMemory, Workers: 1}, nil)
+	if err != nil {
+		t.Fatal(err)
 	}
+	for landed := false; !landed; { // The sample begins with the first partition.
+		counter.restart(0)
+		feeder := counter.Feeder()
+		feeder.Add([]byte(requests[0].Term), 1)
+		landed = feeder.batches[0].terms == 1
+	}
+	feeder := counter.Feeder()
+	for _, r := range requests {
+		feeder.Add([]byte(r.Term), r.Requests)
+	}
+	if err := feeder.Flush(); err != nil || counter.spill == nil {
+		t.Fatalf("did not spill: %v", err)
+	}
+	expectSelection(t, counter, Rule{Coverage: 80 * Percent}, ranked, total)
 }
 
 func TestAFailedSpillNamesTheFolderAndTheRemedy(t *testing.T) {

@@ -3,6 +3,7 @@ package logs
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,6 +77,18 @@ func (t table) evidence() int {
 	return t.agreeing
 }
 
+// quotedTSVRow shows that a TSV file is quoted as CSV is. In any other, a quote is what somebody typed.
+var quotedTSVRow = regexp.MustCompile(`^"[^"\t]*"(\t"[^"\t]*")+$`)
+
+func firstRowWithTab(text []byte) []byte {
+	tab := bytes.IndexByte(text, '\t')
+	if tab < 0 {
+		return nil
+	}
+	line, _ := firstLine(text[lastLineEnd(text[:tab]):])
+	return line
+}
+
 // candidateTables reads text in each dialect that the settings allow, the likeliest first.
 func (s *scan) candidateTables(format config.Format, text []byte) (tables []table) {
 	delimiters := []byte(",;\t|")
@@ -84,9 +97,10 @@ func (s *scan) candidateTables(format config.Format, text []byte) (tables []tabl
 	} else if format == config.FormatTSV {
 		delimiters = []byte{'\t'}
 	}
+	quoted := format == config.FormatCSV || quotedTSVRow.Match(firstRowWithTab(text))
 	for i, delimiter := range delimiters {
 		if i == 0 || bytes.IndexByte(text, delimiter) >= 0 {
-			tables = append(tables, sampleTable(text, dialect{delimiter: delimiter, quoted: format == config.FormatCSV}))
+			tables = append(tables, sampleTable(text, dialect{delimiter: delimiter, quoted: quoted}))
 		}
 	}
 	slices.SortStableFunc(tables, func(a, b table) int { return cmp.Compare(b.evidence(), a.evidence()) })

@@ -75,9 +75,7 @@ func (s *scan) prepare(text *textLog, raw io.Reader, format config.Format, head 
 			return err
 		}
 		head = head[:n]
-		// A quoted newline hides where a CSV record starts, so those files are cut up in order.
-		inPlace = compressionOf(head) == uncompressed && !needsDecoding(head, s.settings.Encoding) &&
-			!endsLinesWithCR(head) && format != config.FormatCSV
+		inPlace = compressionOf(head) == uncompressed && !needsDecoding(head, s.settings.Encoding) && !endsLinesWithCR(head)
 	}
 	var stream *bufio.Reader
 	if !inPlace {
@@ -93,12 +91,17 @@ func (s *scan) prepare(text *textLog, raw io.Reader, format config.Format, head 
 	}
 	preamble := head[:text.layout.preamble]
 	text.input.lines.preamble = bytes.Count(preamble, []byte{'\n'})
-	if inPlace {
-		text.chunks = &rangeChunks{scan: s, input: text.input, file: file, start: int64(len(preamble))}
-		return nil
+	start := int64(len(preamble))
+	switch {
+	case !inPlace:
+		text.chunks = &streamChunks{text: stream, lastEnd: text.layout.lastEnd}
+		_, err = stream.Discard(len(preamble))
+	case text.layout.multiline: // A quoted newline hides where a record starts, so the file is cut up in order.
+		text.chunks = &streamChunks{text: progressReader{Reader: file, task: s.task}, lastEnd: text.layout.lastEnd}
+		_, err = file.Seek(start, io.SeekStart)
+	default:
+		text.chunks = &rangeChunks{scan: s, input: text.input, file: file, start: start}
 	}
-	text.chunks = &streamChunks{text: stream, lastEnd: text.layout.lastEnd}
-	_, err = stream.Discard(len(preamble))
 	return err
 }
 

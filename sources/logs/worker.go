@@ -210,15 +210,15 @@ func (w *worker) term() ([]byte, error) {
 
 var errBadWeight = errors.New("its weight is not a whole number of requests; check logs.weight (--weight)")
 
-// parseWeight takes 12 and 12.0, but not 12.000, which is twelve thousand in half the world.
+// parseWeight takes 12, 12.0 and 1.2e1, but not 12.000, which is twelve thousand in half the world.
 func parseWeight(text []byte) (int64, error) {
-	whole, fraction, _ := bytes.Cut(bytes.TrimSpace(text), []byte{'.'})
-	weight, err := strconv.ParseInt(string(whole), 10, 64)
+	text = bytes.TrimSpace(text)
+	weight, err := strconv.ParseFloat(string(text), 64) // exact, as far as count.MaxRequests
 	switch {
-	case err != nil || weight < 0 || weight > count.MaxRequests || len(fraction) == 3 || len(bytes.Trim(fraction, "0")) > 0:
+	case err != nil || weight != math.Trunc(weight) || weight < 0 || weight > count.MaxRequests || bytes.HasSuffix(text, []byte(".000")):
 		return 0, errBadWeight
 	case weight == 0:
 		return 0, errNoTerm
 	}
-	return weight, nil
+	return int64(weight), nil
 }

@@ -1,0 +1,35 @@
+package main
+
+import "testing"
+
+func TestSavedCountsSumToACountOfTheLogs(t *testing.T) {
+	d := newDesk(t, "s.csv", tenantSearches, "undated.log", "hat\n%2541\n")
+	d.prints("hotstat count --term q --time ts --normalize urldecode,lower --json --out counts/web1.parquet s.csv",
+		`{"lines":4,"counted":4,"skipped":0,"malformed":0,"rows":3,"out":"counts/web1.parquet"}`+"\n")
+	d.prints("hotstat count --day 2026-03-02 --normalize urldecode,lower --out counts/web2.parquet undated.log", "")
+	const all = "4\that\n1\t%41\n1\t<b>\n"
+	d.prints("hotstat top --top 100% --normalize urldecode,lower counts", all)
+	d.prints("hotstat top --top 100% --format parquet --term term --weight count counts", all)
+	d.prints("hotstat top --period day --until 2026-03-02 counts", "2\that\n")
+	d.prints("hotstat count --out counts/web1.parquet counts && rm counts/web2.parquet && hotstat top --top 100% counts", all)
+}
+
+func TestSavedCountsKeepPartsAndSurviveASpill(t *testing.T) {
+	d := newDesk(t, "s.csv", tenantSearches, "many.log", manyTerms())
+	d.prints(`hotstat count --term t=tenant --term q=q --normalize lower --time ts --out parts.parquet s.csv &&
+		hotstat top --term t=t --term q=q parts.parquet`, "2\t7\that\n")
+	d.prints(`hotstat count --day 2026-03-01 --memory 1MiB --out many.parquet many.log &&
+		hotstat top --top 100% many.log >want && hotstat top --top 100% many.parquet | cmp - want`, "")
+}
+
+func TestCountLosesNothingWhenItFails(t *testing.T) {
+	d := newDesk(t, "s.csv", tenantSearches)
+	d.fails("hotstat count --term q --time ts s.csv", 2, "--out is missing")
+	d.fails("hotstat count --term q --out c.parquet s.csv", 2, "--time", "--day")
+	d.fails("hotstat count --term q --day 1.3.2026 --out c.parquet s.csv", 2, `--day is "1.3.2026"`)
+	d.fails("hotstat count --term day=ts --term q=q --time ts --out c.parquet s.csv", 2, "rename the part")
+	d.fails("echo a | hotstat count --day 2026-03-01 --out s.csv", 2, "does not hold saved counts")
+	d.prints("hotstat count --term q --time ts --out c.parquet s.csv", "")
+	d.fails("hotstat count --term q --time tenant --out c.parquet s.csv", 1, "malformed")
+	d.prints("ls -A; hotstat top c.parquet; cat s.csv", "c.parquet\ns.csv\n2\that\n"+tenantSearches)
+}
