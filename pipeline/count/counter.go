@@ -115,7 +115,7 @@ func (c *Counter) Estimate() int64 {
 	for i := range c.tables {
 		t := &c.tables[i]
 		t.mu.Lock()
-		distinct += int64(t.sketch.Estimate())
+		distinct += t.estimate()
 		t.mu.Unlock()
 	}
 	return distinct

@@ -114,7 +114,7 @@ func TestSelectionEqualsAPlainCountForAnyMemoryAndWorkers(t *testing.T) {
 			if left, _ := os.ReadDir(dir); len(left) > 0 {
 				t.Errorf("a kill would leave %v behind", left)
 			}
-			if estimate, exact := counter.Estimate(), int64(len(ranked)); estimate < exact*9/10 || estimate > exact*11/10 {
+			if estimate, exact := counter.Estimate(), int64(len(ranked)); estimate < exact*8/10 || estimate > exact*12/10 {
 				t.Errorf("estimated %d distinct terms of %d", estimate, exact)
 			}
 			expectSelection(t, counter, rule, ranked, total)

@@ -39,7 +39,7 @@ type bound struct {
 	lastTerm string
 }
 
-// warmItems loads the records of a batch of items at once, as table.warm does.
+// warmItems loads the records of a batch of items at once, as table.addKnown does.
 func (c *Counter) warmItems(items []item) {
 	var sum uint64
 	for _, it := range items[:min(len(items), batchTerms)] {

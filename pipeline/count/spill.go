@@ -54,7 +54,7 @@ func (c *Counter) finishSpill() (*spill, error) {
 	spilled := c.spill
 	c.spill = nil
 	for i := range spilled {
-		spilled[i].distinct = min(int64(c.tables[i].sketch.Estimate()), spilled[i].records)
+		spilled[i].distinct = min(c.tables[i].estimate(), spilled[i].records)
 	}
 	return spilled, nil
 }

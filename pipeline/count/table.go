@@ -2,6 +2,7 @@ package count
 
 import (
 	"iter"
+	"math"
 	"slices"
 	"sync"
 
@@ -14,6 +15,8 @@ const (
 	// A table grows when more than loadEighths of 8 slots would be taken.
 	loadEighths     = 5
 	sketchPrecision = 10
+	// The sketch sees one term in sketchSampling, which costs little accuracy and much less time.
+	sketchSampling = 16
 )
 
 // A table counts the terms of one partition, by open addressing. A slot is 32 bits of the
@@ -52,61 +55,82 @@ func (t *table) add(b *batch) bool {
 		return false
 	}
 	before := t.records
-	t.warm(b)
-	t.insert(b)
+	for _, p := range t.addKnown(b) {
+		t.insert(p.tag, b.words[p.at:])
+	}
 	t.region.records.Add(int64(t.records - before))
 	return true
 }
 
-// warm loads the slots and records that a batch will need. The loads do not
-// depend on each other, so the processor waits for many cache misses at once.
-func (t *table) warm(b *batch) {
+// addKnown counts the terms that lie in or just after their home slot, and returns the others. It works in passes
+// with no branch that is hard to predict, so that the processor waits for many cache misses at once.
+func (t *table) addKnown(b *batch) (others []probe) {
+	const near = 4
 	words, slots := t.region.words, t.region.at(t.slots)
-	var found [batchTerms]uint64
 	probes := b.probes[:b.terms]
-	for i, p := range probes {
-		found[i] = slots[home(p.tag, slots)]
-	}
 	var sum uint64
-	for _, slot := range found[:len(probes)] {
-		at := int(uint32(slot))
-		sum += words[at] + words[at+shortWords]
+	for _, p := range probes {
+		at := min(home(p.tag, slots), len(slots)-near)
+		sum += slots[at] + slots[at+near-1]
+	}
+	var matches [batchTerms]struct {
+		probe
+		held uint32
+	}
+	matched, left := 0, 0
+	for _, p := range probes {
+		group, tag := (*[near]uint64)(slots[min(home(p.tag, slots), len(slots)-near):]), uint64(p.tag)<<32
+		// Only a slot with this tag is left with nothing above its index.
+		nearest := min(group[0]^tag, group[1]^tag, group[2]^tag, group[3]^tag)
+		matches[matched].probe, matches[matched].held, probes[left] = p, uint32(nearest), p
+		found := 0
+		if nearest-1 < math.MaxUint32 {
+			found = 1
+		}
+		matched, left = matched+found, left+1-found
+	}
+	for _, m := range matches[:matched] {
+		sum += words[m.held] + words[int(m.held)+shortWords]
 	}
 	t.touched = sum
+	for _, m := range matches[:matched] {
+		held, record := words[m.held:], b.words[m.at:]
+		if length := lengthOf(record[0]); length <= shortBytes {
+			x, y, mask := (*[1 + shortWords]uint64)(held), (*[1 + shortWords]uint64)(record), &shortMasks[length]
+			if (x[0]^y[0])&MaxTermBytes|(x[1]^y[1])&mask[0]|(x[2]^y[2])&mask[1]|(x[3]^y[3])&mask[2]|(x[4]^y[4])&mask[3] == 0 {
+				x[0] += y[0] &^ MaxTermBytes
+				continue
+			}
+		}
+		probes[left] = m.probe
+		left++
+	}
+	return probes[:left]
 }
 
-func (t *table) insert(b *batch) {
+func (t *table) insert(tag uint32, record []uint64) {
 	words, slots := t.region.words, t.region.at(t.slots)
-	for _, p := range b.probes[:b.terms] {
-		record := b.words[p.at:]
-		for i := home(p.tag, slots); ; i++ {
-			if i == len(slots) {
-				i = 0
+	for i := home(tag, slots); ; i++ {
+		if i == len(slots) {
+			i = 0
+		}
+		slot := slots[i]
+		if slot == 0 {
+			slots[i] = uint64(tag)<<32 | uint64(t.store(record))
+			if tag%sketchSampling == 0 {
+				t.sketch.InsertHash(fold(uint64(tag)*goldenRatio, goldenRatio))
 			}
-			slot := slots[i]
-			if slot == 0 {
-				slots[i] = uint64(p.tag)<<32 | uint64(t.store(record))
-				t.sketch.InsertHash(fold(uint64(p.tag)*goldenRatio, goldenRatio))
-				break
-			}
-			if uint32(slot>>32) != p.tag {
-				continue
-			}
-			held := words[uint32(slot):]
-			length := lengthOf(record[0])
-			if length <= shortBytes {
-				x, y, mask := (*[1 + shortWords]uint64)(held), (*[1 + shortWords]uint64)(record), &shortMasks[length]
-				if (x[0]^y[0])&MaxTermBytes|(x[1]^y[1])&mask[0]|(x[2]^y[2])&mask[1]|(x[3]^y[3])&mask[2]|(x[4]^y[4])&mask[3] != 0 {
-					continue
-				}
-			} else if string(termOf(held)) != string(termOf(record)) {
-				continue
-			}
+			return
+		}
+		if held := words[uint32(slot):]; uint32(slot>>32) == tag && string(termOf(held)) == string(termOf(record)) {
 			held[0] += record[0] &^ MaxTermBytes
-			break
+			return
 		}
 	}
 }
+
+// estimate returns about how many distinct terms the partition has had.
+func (t *table) estimate() int64 { return int64(t.sketch.Estimate()) * sketchSampling }
 
 // store copies a new record into the table, and returns its index.
 func (t *table) store(record []uint64) int {
