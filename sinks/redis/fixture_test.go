@@ -26,6 +26,7 @@ type fixture struct {
 	*redis.Cache
 	t        *testing.T
 	app      goredis.UniversalClient
+	client   goredis.UniversalClient
 	settings config.Redis
 	options  redis.Options
 	log      *logBuffer
@@ -84,7 +85,8 @@ func (f *fixture) with(change func(*fixture)) *fixture {
 	other.log = &logBuffer{}
 	other.options.Observer = pipeline.Silent()
 	other.options.Log = slog.New(slog.NewTextHandler(other.log, nil))
-	other.Cache = redis.New(other.open(), other.settings, other.options)
+	other.client = other.open()
+	other.Cache = redis.New(other.client, other.settings, other.options)
 	return &other
 }
 

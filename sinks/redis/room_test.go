@@ -105,9 +105,12 @@ func TestFullCacheGivesUpABoundedShare(t *testing.T) {
 			time.Sleep(1100 * time.Millisecond)
 			writes := f.many(1, 8000)
 			load := f.load(1, writes...)
-			// On a full server, the buffers of the reads would evict more.
 			server.Do(t, "config", "set", "maxmemory", 0)
-			fitted := load.wantTrueAccount(writes)
+			// A full server evicts a little more for the buffers of the last reads.
+			fitted := len(f.keys("k*"))
+			if reported := load.counts()[written]; reported < fitted || reported > fitted*102/100 {
+				t.Errorf("%d keys are there, and %d were reported", fitted, reported)
+			}
 			displaced := theirs - len(f.keys("app*"))
 			if fitted < test.least || test.least == 0 && fitted > 10 || displaced > theirs*13/100 {
 				t.Errorf("%d keys got in, and %d of the application's were displaced\n%s", fitted, displaced, f.log)

@@ -88,21 +88,20 @@ func (c *Cache) swap(ctx context.Context, changes []*change) error {
 
 func (c *Cache) swapCall(ctx context.Context, group []*change) scriptCall {
 	args := make([]any, 0, 5*len(group)+2)
-	actions := make([]byte, len(group))
-	for i, ch := range group {
-		args, actions[i] = append(args, &ch.Key), byte(ch.action)
-	}
-	args = append(args, string(c.options.ValueType), actions)
+	letters := make([]byte, 0, 2*len(group))
 	for _, ch := range group {
-		if ch.regardless {
-			args = append(args, "", "")
-		} else {
-			args = append(args, &ch.seen.expiry, &ch.seen.value)
+		seen := byte('*')
+		if ch.seen.exists() && !ch.regardless {
+			seen = ch.seen.valueType[0]
 		}
+		args, letters = append(args, &ch.Key), append(letters, byte(ch.action), seen)
+	}
+	args = append(args, string(c.options.ValueType), letters)
+	for _, ch := range group {
 		if ch.action == renew || ch.action == remove {
-			args = append(args, "", &ch.expiry)
+			args = append(args, &ch.seen.expiry, &ch.seen.value, "", &ch.expiry)
 		} else {
-			args = append(args, ch.Value, &ch.expiry)
+			args = append(args, &ch.seen.expiry, &ch.seen.value, ch.Value, &ch.expiry)
 		}
 	}
 	return swapScript.call(ctx, len(group), args...)
