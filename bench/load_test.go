@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync"
@@ -35,6 +36,7 @@ func BenchmarkLoad(b *testing.B) {
 		b.Run(fmt.Sprintf("%dM", millions), func(b *testing.B) {
 			job := newLoadJob(b, millions*1_000_000)
 			older, newer, commands := job.writeSnapshot(b, 0), job.writeSnapshot(b, 1), job.writeCommands(b, 1)
+			forgetOwnPeak()
 			for _, start := range []string{"empty", "refresh"} {
 				b.Run(start, func(b *testing.B) {
 					ours, theirs := &loadReader{job: job}, &loadReader{job: job}
@@ -59,6 +61,12 @@ func BenchmarkLoad(b *testing.B) {
 			}
 		})
 	}
+}
+
+// forgetOwnPeak keeps the memory that writing the snapshots took from counting as warmer's. Only Linux needs and allows it.
+func forgetOwnPeak() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 }
 
 // A loadJob has keys with values of 200 bytes, in two generations.

@@ -102,7 +102,7 @@ func (c *RedisCluster) Failover(t testing.TB, shard int) {
 	c.Masters[shard], c.Replicas[shard] = promoted, c.Masters[shard]
 	for _, master := range c.Masters {
 		awaitRedis(t, "a failover", func() bool {
-			for _, slots := range master.Client.ClusterSlots(t.Context()).Val() {
+			for _, slots := range master.Client.ClusterSlots(t.Context()).Val() { //nolint:staticcheck // Redis 6.2 has no CLUSTER SHARDS
 				if slots.Nodes[0].Addr == promoted.Addr {
 					return true
 				}

@@ -159,7 +159,7 @@ func TestNothingIsSentOnceTheContextEnds(t *testing.T) {
 }
 
 func TestApplicationWritingThroughoutWins(t *testing.T) {
-	forEachType(t, func(t *testing.T, f *fixture) {
+	forEachType(t, func(_ *testing.T, f *fixture) {
 		const keys = 1500
 		f.load(0, f.many(0, keys/2)...)
 		var theirs []pipeline.Write

@@ -72,7 +72,7 @@ func TestChangeThatKeepsTheExpiryIsTheApplications(t *testing.T) {
 }
 
 func TestOlderSnapshotReplacesNothing(t *testing.T) {
-	forEachType(t, func(t *testing.T, f *fixture) {
+	forEachType(t, func(_ *testing.T, f *fixture) {
 		older := []pipeline.Write{f.write(1, "changed", "old"), f.write(1, "same", "same"), f.write(1, "deleted", "old"), f.noRows(1, "added")}
 		newer := []pipeline.Write{f.write(2, "changed", "new"), f.write(2, "same", "same"), f.noRows(2, "deleted"), f.write(2, "added", "new")}
 		f.load(1, older...)
@@ -87,7 +87,7 @@ func TestOlderSnapshotReplacesNothing(t *testing.T) {
 }
 
 func TestLapsedWriteIsNeverSent(t *testing.T) {
-	forEachType(t, func(t *testing.T, f *fixture) {
+	forEachType(t, func(_ *testing.T, f *fixture) {
 		theirs := f.write(100, "theirs", "v")
 		f.load(1, f.write(1, "ours", "v"))
 		f.set("theirs", "v", theirs.ExpiresAt)
@@ -101,7 +101,7 @@ func TestLapsedWriteIsNeverSent(t *testing.T) {
 }
 
 func TestStaleValuesFillGapsAndAreReplacedLater(t *testing.T) {
-	forEachType(t, func(t *testing.T, f *fixture) {
+	forEachType(t, func(_ *testing.T, f *fixture) {
 		stale := func(key string, minutes time.Duration) pipeline.Write {
 			return pipeline.Write{Key: key, Value: f.value("stale"), ExpiresAt: f.epoch.Add(minutes * time.Minute), AbsentOnly: true}
 		}
@@ -127,7 +127,7 @@ func TestShorterTTLTakesEffect(t *testing.T) {
 }
 
 func TestPinsEndWhenKeysLeaveTheTop(t *testing.T) {
-	forEachType(t, func(t *testing.T, f *fixture) {
+	forEachType(t, func(_ *testing.T, f *fixture) {
 		overdue := pinned(f.write(1, "overdue", "v"))
 		overdue.UnpinnedAt = f.epoch
 		first := []pipeline.Write{
