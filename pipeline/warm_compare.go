@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Comparison sets a value that the application wrote beside ours for the same key.
@@ -27,7 +28,8 @@ const (
 	// strayKeys is how many odd values a job that has loaded before may meet without being stopped.
 	strayKeys = 2
 	// busyKeys is the size from which a Redis without any of our hottest keys is suspicious.
-	busyKeys = 100
+	busyKeys     = 100
+	sizePatience = 3 * time.Second
 )
 
 // compareWithApplication refuses to load values that the application would not be able to read.
@@ -45,7 +47,8 @@ func (r *run) compareWithApplication(ctx context.Context, snapshot Snapshot) err
 		return err
 	}
 	if len(present) == 0 {
-		return r.warnIfElsewhere(ctx, hottest[0].Key)
+		r.warnIfElsewhere(ctx, hottest[0].Key)
+		return nil
 	}
 	if mismatches == 0 && !r.DryRun {
 		return nil
@@ -122,14 +125,15 @@ func (r *run) describe(held Held) string {
 	return description
 }
 
-func (r *run) warnIfElsewhere(ctx context.Context, hottestKey string) error {
+// warnIfElsewhere is only advice, so a Redis that cannot tell its size does not stop the load.
+func (r *run) warnIfElsewhere(ctx context.Context, hottestKey string) {
 	if r.last != nil || r.MarkerSeen {
-		return nil
+		return
 	}
-	size, err := r.Cache.Size(ctx)
-	if size >= busyKeys {
+	ctx, cancel := context.WithTimeout(ctx, sizePatience)
+	defer cancel()
+	if size, err := r.Cache.Size(ctx); err == nil && size >= busyKeys {
 		r.Log.Warn("this Redis is in use, yet holds none of the hottest keys; cache.key or the database number in redis.url may be wrong",
 			"keys", size, "looked_for", hottestKey)
 	}
-	return err
 }
