@@ -57,6 +57,10 @@ type run struct {
 	last    *LastLoad
 	// restoring puts stored values first, as the database may be suffering.
 	restoring bool
+	// unchecked means that an earlier restore, or attempt at one, may have left stored values that were never read again.
+	unchecked bool
+	// entries is the size of the snapshot, once that is open.
+	entries int64
 }
 
 // Run loads the current window unless another has. The summary is filled in on failure too.
@@ -66,6 +70,9 @@ func (w *Warmer) Run(ctx context.Context, request Request) (Summary, error) {
 	err := r.once(ctx)
 	r.summary.Seconds = time.Since(started).Seconds()
 	if err != nil {
+		if reached := r.summary.Entries; 0 < reached && reached < r.entries {
+			err = fmt.Errorf("%w\nthe load stopped after %d of %d entries, hottest first; the rest were not loaded", err, reached, r.entries)
+		}
 		r.summary.fail(err)
 	}
 	return r.summary, err
@@ -126,7 +133,8 @@ func (r *run) alreadyDone(ctx context.Context) (done bool, err error) {
 	if r.last, err = r.Cache.LastLoad(ctx); err != nil {
 		return false, err
 	}
-	r.restoring = r.Force || r.StaleFor > 0 || r.last == nil && r.MarkerSeen
+	r.restoring = r.Force || r.StaleFor > 0 || r.last == nil && r.MarkerSeen || r.restoreIsUnfinished()
+	r.unchecked = r.last != nil && r.last.Stale
 	if r.Force || r.Schedule == nil || r.last == nil || r.last.Window.Before(r.window) {
 		return false, nil
 	}

@@ -17,7 +17,7 @@ func (r *run) loadSnapshot(ctx context.Context, path string, plan func(*loading,
 	}
 	defer snapshot.Close()
 	manifest := snapshot.Manifest()
-	r.summary.Coverage, r.summary.RedisBytes = manifest.Tally.Coverage(), manifest.RedisBytes
+	r.entries, r.summary.Coverage, r.summary.RedisBytes = manifest.Entries, manifest.Tally.Coverage(), manifest.RedisBytes
 	if r.last != nil && manifest.SelectedAt.Before(r.last.SelectedAt) {
 		r.Log.Warn("this host's hot set is older than the one last loaded; check that `hotstat build` runs here",
 			"selected", manifest.SelectedAt, "last_selected", r.last.SelectedAt, "last_host", r.last.Host)
@@ -31,6 +31,7 @@ func (r *run) loadSnapshot(ctx context.Context, path string, plan func(*loading,
 			return err
 		}
 		r.Log.Warn("loading again", "reason", err)
+		r.unchecked = true
 	}
 }
 
@@ -38,6 +39,11 @@ func (r *run) attempt(ctx context.Context, snapshot Snapshot, plan func(*loading
 	load, err := r.newLoading(ctx, snapshot)
 	if err != nil {
 		return err
+	}
+	if completesWindow {
+		if err := load.reopenWindow(ctx); err != nil {
+			return err
+		}
 	}
 	err = plan(load, ctx)
 	r.summary.Outcomes = load.outcomes.total()

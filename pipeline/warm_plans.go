@@ -96,13 +96,12 @@ func (l *loading) restore(ctx context.Context) error {
 		return nil
 	}
 	// What an earlier restore left unchecked, or died before checking, is checked now.
-	leftStale := l.last != nil && l.last.Stale
 	return l.putRight(ctx, func(outcome Outcome) bool {
 		switch outcome {
 		case Renewed:
-			return leftStale || l.last == nil
+			return l.unchecked || l.last == nil
 		case Kept:
-			return leftStale
+			return l.unchecked
 		}
 		return outcome != LeftOut
 	})

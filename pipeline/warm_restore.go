@@ -20,6 +20,23 @@ var (
 	errTooSlow = errors.New("MySQL is answering far more slowly than mysql.restore_rate")
 )
 
+// reopenWindow replaces a done window's marker with a stale one of no window, before a restore. The old one would vouch
+// for the cache as soon as the first keys were back, so that nobody would finish a restore that died.
+func (l *loading) reopenWindow(ctx context.Context) error {
+	if !l.restoring || l.last == nil || !l.last.Window.Equal(l.window) {
+		return nil
+	}
+	marker := l.marker
+	marker.Window, marker.Stale = time.Time{}, true
+	_, err := l.markDone(ctx, marker)
+	return err
+}
+
+// restoreIsUnfinished reports whether the marker is one that reopenWindow has set in this window.
+func (r *run) restoreIsUnfinished() bool {
+	return r.Schedule != nil && r.last != nil && r.last.Window.IsZero() && r.last.Stale && !r.last.LoadedAt.Before(r.window)
+}
+
 // putRight gently re-reads the entries whose outcome is in doubt, so that a value
 // which the application had invalidated does not stay. If the database fails, the stored values do.
 func (l *loading) putRight(ctx context.Context, inDoubt func(Outcome) bool) error {

@@ -18,10 +18,9 @@ type Server struct {
 	Log *slog.Logger
 
 	window time.Time
-	// tried means that this window has had a run, keysRestored one for missing keys alone.
-	tried, keysRestored bool
-	markerSeen          bool
-	unreachable         bool
+	// In this window, tried means that there has been a run, keysMissed one for missing keys alone, and keysRestored a success since.
+	tried, keysMissed, keysRestored bool
+	markerSeen, unreachable         bool
 	// pause is the time that must pass after lastRun before the next run in this window.
 	pause   time.Duration
 	lastRun time.Time
@@ -51,7 +50,7 @@ func (s *Server) Serve(ctx context.Context) {
 
 func (s *Server) step(ctx context.Context) {
 	if window := s.Schedule.Window(time.Now()); window.After(s.window) {
-		s.window, s.tried, s.keysRestored, s.pause = window, false, false, 0
+		s.window, s.tried, s.keysMissed, s.keysRestored, s.pause = window, false, false, false, 0
 		s.Log.Info("window", "current", window, "next", s.Schedule.Next(window))
 	}
 	last, reachable := s.poll(ctx)
@@ -62,10 +61,10 @@ func (s *Server) step(ctx context.Context) {
 	if time.Since(s.lastRun) > calmSpell {
 		s.pause = 0
 	}
+	s.keysMissed = s.keysMissed || last != nil && last.Loss == pipeline.KeysGone && !last.Window.Before(s.window)
 	err := s.Run(ctx, s.markerSeen)
 	if err == nil {
-		s.markerSeen = true
-		s.keysRestored = s.keysRestored || last != nil && last.Loss == pipeline.KeysGone && !last.Window.Before(s.window)
+		s.markerSeen, s.keysRestored = true, s.keysMissed
 	}
 	if s.tried || err != nil {
 		s.pause = min(max(firstPause, pauseGrowth*s.pause), longestPause)
