@@ -2,6 +2,7 @@ package testshop
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -70,6 +71,15 @@ func (s *Shop) Start(args ...string) *Process {
 	return process
 }
 
+// StartWithOwnConfig is Start with a copy of the config, which the settings of later commands do not reach.
+func (s *Shop) StartWithOwnConfig(args ...string) *Process {
+	s.t.Helper()
+	s.writeConfig()
+	name := rand.Text() + ".yaml"
+	s.Write(name, s.Read("preheat.yaml"))
+	return s.Start(append(args, "--config", name)...)
+}
+
 // Run runs a command to its end.
 func (s *Shop) Run(args ...string) Result {
 	s.t.Helper()
@@ -84,6 +94,16 @@ func (s *Shop) Warm(flags ...string) Result {
 
 // Signal signals the process, if it is still running.
 func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }
+
+// Exited reports whether the process has ended.
+func (p *Process) Exited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
 
 // Stdout is the output so far.
 func (p *Process) Stdout() string { return p.stdout.String() }
