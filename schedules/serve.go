@@ -61,7 +61,7 @@ func (s *Server) step(ctx context.Context) {
 	if time.Since(s.lastRun) > calmSpell {
 		s.pause = 0
 	}
-	s.keysMissed = s.keysMissed || last != nil && last.Loss == pipeline.KeysGone && !last.Window.Before(s.window)
+	s.keysMissed = s.keysMissed || s.mayBeForKeysAlone(last)
 	err := s.Run(ctx, s.markerSeen)
 	if err == nil {
 		s.markerSeen, s.keysRestored = true, s.keysMissed
@@ -85,6 +85,11 @@ func (s *Server) poll(ctx context.Context) (last *pipeline.LastLoad, reachable b
 	s.unreachable = err != nil
 	s.markerSeen = s.markerSeen || last != nil
 	return last, err == nil
+}
+
+// mayBeForKeysAlone reports whether a run is for missing keys, or joins a restore under way, whose marker has no window.
+func (s *Server) mayBeForKeysAlone(last *pipeline.LastLoad) bool {
+	return last != nil && (last.Loss == pipeline.KeysGone && !last.Window.Before(s.window) || s.tried && last.Window.IsZero())
 }
 
 // wanting reports whether the cache needs a load.
