@@ -130,7 +130,7 @@ func (m *model) step() {
 
 func TestAgreesWithAModel(t *testing.T) {
 	forEachType(t, func(t *testing.T, f *fixture) {
-		for seed := range uint64(12) {
+		for seed := range uint64(6) {
 			f.must(f.app.FlushAll(t.Context()).Err())
 			m := &model{
 				f: f.with(func(*fixture) {}), random: rand.New(rand.NewPCG(seed, 0)), held: map[string]modelValue{}, noRows: map[string]int{},

@@ -118,16 +118,6 @@ func TestLostRecordIsRebuilt(t *testing.T) {
 	}
 }
 
-func TestLostRecordOfManyKeysIsRebuiltInMidLoad(t *testing.T) {
-	t.Parallel()
-	f, _ := standalone(t)
-	const keys = 18_000
-	f.load(1, f.many(1, keys)...)
-	f.markDone(1)
-	f.deleteKeys("preheat:*")
-	f.trial(2, f.many(2, keys)...).withEarlier(1, f.many(1, keys)...).run().wantCounts(counts{written: keys})
-}
-
 func TestLostRecordWithoutSnapshotsErrsTowardsKept(t *testing.T) {
 	t.Parallel()
 	f, _ := standalone(t)

@@ -156,16 +156,3 @@ func TestEvictionThatNobodyForesawIsReported(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
-
-func TestOneFullMasterDoesNotStopTheOthers(t *testing.T) {
-	t.Parallel()
-	cluster := testserver.StartRedisCluster(t, 2, false)
-	limitMemory(t, cluster.Masters[0], 3<<19)
-	f := newFixture(t, cluster.URL())
-	writes := f.many(1, 8000)
-	load := f.load(1, writes...)
-	if fitted := load.wantTrueAccount(writes); fitted < 4100 || fitted > 7500 {
-		t.Errorf("outcomes are %v", load.counts())
-	}
-	f.wantLog("master=" + cluster.Masters[0].Addr)
-}

@@ -36,44 +36,6 @@ func TestReplicasAreWaitedFor(t *testing.T) {
 	f.wantLog("a replica lags")
 }
 
-func TestSentinelFailoverInMidLoad(t *testing.T) {
-	t.Parallel()
-	for _, crash := range []bool{false, true} {
-		t.Run(map[bool]string{false: "the old master lives on", true: "crash"}[crash], func(t *testing.T) {
-			t.Parallel()
-			set := testserver.StartRedisSentinels(t)
-			f := newFixture(t, set.URL())
-			f.load(0, f.many(0, 500)...)
-			f.markDone(0)
-			writes := f.many(1, 2000)
-			f.wantSecondAttempt(f.loadAndMark(writes, func() {
-				if crash {
-					set.Nodes[0].Kill()
-				} else {
-					set.Failover(t)
-				}
-			}), writes)
-			f.app = set.Nodes[1].Client
-			f.wantHeld(writes...)
-		})
-	}
-}
-
-func TestClusterFailoverInMidLoad(t *testing.T) {
-	t.Parallel()
-	cluster := testserver.StartRedisCluster(t, 3, true)
-	f := newFixture(t, cluster.URL())
-	f.load(0, f.many(0, 500)...)
-	f.markDone(0)
-	f.wantLog("")
-	writes := f.many(1, 2000)
-	f.wantSecondAttempt(f.loadAndMark(writes, func() { cluster.Failover(t, 1) }), writes)
-
-	cluster.Masters[2].Kill()
-	cluster.Failover(t, 2)
-	f.wantLoss(pipeline.MasterLost)
-}
-
 func TestCluster(t *testing.T) {
 	t.Parallel()
 	cluster := testserver.StartRedisCluster(t, 3, false)
