@@ -58,6 +58,8 @@ type Normalizer struct {
 	shape  pipeline.Shape
 	stages []stage
 	packed []byte
+	// onlyTrims lets most terms pass with a glance.
+	onlyTrims bool
 }
 
 // A stage is a step, by its place in allSteps, with room for its result.
@@ -77,7 +79,7 @@ const (
 
 // New returns a normalizer for terms of a shape.
 func New(shape pipeline.Shape, steps []Step) *Normalizer {
-	n := &Normalizer{shape: shape}
+	n := &Normalizer{shape: shape, onlyTrims: !slices.ContainsFunc(steps, func(step Step) bool { return step != Trim })}
 	for _, step := range steps {
 		n.stages = append(n.stages, stage{step: slices.Index(allSteps, step), buffer: make([]byte, 0, 256)})
 	}
@@ -106,6 +108,13 @@ func (n *Normalizer) Term(parts [][]byte) ([]byte, error) {
 
 // Part is Term for a term of one part.
 func (n *Normalizer) Part(text []byte) ([]byte, error) {
+	if n.onlyTrims && len(text) <= shortBytes && hasPlainEnds(text) && isShortASCII(text) {
+		return text, nil
+	}
+	return n.applySteps(text)
+}
+
+func (n *Normalizer) applySteps(text []byte) ([]byte, error) {
 	ascii := isASCII(text)
 	if !ascii && !utf8.Valid(text) {
 		return nil, ErrNotUTF8

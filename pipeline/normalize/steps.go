@@ -17,17 +17,25 @@ const (
 	shortBytes = 32
 )
 
-// shortMask[shortBytes-n:] has n bytes of ones, and then zeros.
-var shortMask = [2 * shortBytes]byte(append(bytes.Repeat([]byte{0xff}, shortBytes), make([]byte, shortBytes)...))
+// changePlus flips the bits of change in each '+' of a word.
+func changePlus(w, change uint64) uint64 {
+	x := w ^ '+'*eachByte
+	return w ^ (^(x&^highBits+0x7f*eachByte|x)&highBits)>>7*change
+}
 
-// markZeros sets the high bit of each byte that is zero, and no other bit.
-func markZeros(w uint64) uint64 { return ^(w&^highBits + 0x7f*eachByte | w) & highBits }
+// isShortASCII looks at shortBytes, so it says false if the spare capacity is too small or is not ASCII.
+func isShortASCII(text []byte) bool {
+	if cap(text) < shortBytes {
+		return false
+	}
+	text = text[:shortBytes]
+	return (word(text)|word(text[8:])|word(text[16:])|word(text[24:]))&highBits == 0
+}
 
-// isASCII may say false of ASCII, when it reads past the end of a short text into spare capacity that is not.
+// isASCII may say false of a short text that is.
 func isASCII(text []byte) bool {
 	if len(text) <= shortBytes && cap(text) >= shortBytes {
-		text = text[:shortBytes]
-		return (word(text)|word(text[8:])|word(text[16:])|word(text[24:]))&highBits == 0
+		return isShortASCII(text)
 	}
 	var seen uint64
 	for ; len(text) >= 8; text = text[8:] {
@@ -41,17 +49,14 @@ func isASCII(text []byte) bool {
 
 func word(text []byte) uint64 { return binary.LittleEndian.Uint64(text) }
 
-func trim(text []byte) []byte {
-	if len(text) > 0 && text[0]-'!' <= '~'-'!' && text[len(text)-1]-'!' <= '~'-'!' {
-		return text
-	}
-	return trimUnicode(text)
+func hasPlainEnds(text []byte) bool {
+	return len(text) > 0 && text[0]-'!' <= '~'-'!' && text[len(text)-1]-'!' <= '~'-'!'
 }
 
-func trimUnicode(text []byte) []byte {
+func trim(text []byte) []byte {
 	// Every space outside ASCII takes two or three bytes, and begins with one from 0xC2 to 0xE3.
 	const pastSpaces = 0xe4
-	if len(text) >= 3 && text[0] >= pastSpaces && text[len(text)-3] >= pastSpaces {
+	if hasPlainEnds(text) || len(text) >= 3 && text[0] >= pastSpaces && text[len(text)-3] >= pastSpaces {
 		return text
 	}
 	return bytes.TrimSpace(text)
@@ -102,17 +107,13 @@ func unquote(text []byte) []byte {
 func AppendURLDecoded(dst, text []byte, plus byte) ([]byte, error) {
 	end := len(dst)
 	dst = slices.Grow(dst, len(text)+shortBytes)[:end+len(text)]
-	if len(text) <= shortBytes && cap(text) >= shortBytes {
-		var percents uint64
-		from, to := text[:shortBytes], dst[end:end+shortBytes]
-		for i := 0; i < shortBytes; i += 8 {
-			w := word(from[i:])
-			percents |= markZeros(w^'%'*eachByte) & word(shortMask[shortBytes-len(text)+i:])
-			binary.LittleEndian.PutUint64(to[i:], w^markZeros(w^'+'*eachByte)>>7*uint64('+'^plus))
-		}
-		if percents == 0 {
-			return dst, nil
-		}
+	if len(text) <= shortBytes && cap(text) >= shortBytes && bytes.IndexByte(text, '%') < 0 {
+		from, to, change := (*[shortBytes]byte)(text[:shortBytes]), (*[shortBytes]byte)(dst[end:end+shortBytes]), uint64('+'^plus)
+		binary.LittleEndian.PutUint64(to[:], changePlus(word(from[:]), change))
+		binary.LittleEndian.PutUint64(to[8:], changePlus(word(from[8:]), change))
+		binary.LittleEndian.PutUint64(to[16:], changePlus(word(from[16:]), change))
+		binary.LittleEndian.PutUint64(to[24:], changePlus(word(from[24:]), change))
+		return dst, nil
 	}
 	for i := 0; i < len(text); i++ {
 		c := text[i]

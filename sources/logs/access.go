@@ -3,7 +3,6 @@ package logs
 import (
 	"bytes"
 	"errors"
-	"slices"
 	"strings"
 
 	"preheat/pipeline/normalize"
@@ -26,12 +25,12 @@ func (a *accessLine) request() []byte { return a.line[a.requestOpen+1 : a.reques
 func (a *accessLine) status() []byte  { return a.line[a.requestClose+2 : a.requestClose+5] }
 func (a *accessLine) after() []byte   { return a.line[a.requestClose+5:] }
 
-// parse takes a line of a chunk, and reports whether it is in the format as far as its status.
+// parse reports whether a line is in the format as far as its status.
 func (a *accessLine) parse(line []byte) bool {
-	open := indexNear(line, '[')
+	open := bytes.IndexByte(line, '[')
 	for open >= 0 && (open == 0 || line[open-1] != ' ' || len(line) < open+6 || !isDigit(line[open+1]) || line[open+5] == ':') {
 		// An IPv6 address may stand in brackets too.
-		next := indexNear(line[open+1:], '[')
+		next := bytes.IndexByte(line[open+1:], '[')
 		if next < 0 {
 			return false
 		}
@@ -43,13 +42,13 @@ func (a *accessLine) parse(line []byte) bool {
 	timeClose := open + len("[02/Jan/2006:15:04:05 -0700")
 	quote := timeClose + 2
 	if quote >= len(line) || string(line[timeClose:quote+1]) != `] "` {
-		timeClose, quote = open+indexNear(line[open:], ']'), open+indexNear(line[open:], '"')
+		timeClose, quote = open+bytes.IndexByte(line[open:], ']'), open+bytes.IndexByte(line[open:], '"')
 		if timeClose < open || quote < timeClose || line[quote-1] != ' ' {
 			return false
 		}
 	}
-	end := nextSpecial(line, quote+1)
-	if a.escaped = end >= len(line) || line[end] != '"'; a.escaped {
+	end := quote + 1 + bytes.IndexByte(line[quote+1:], '"')
+	if a.escaped = end == quote || bytes.IndexByte(line[quote:end], '\\') >= 0; a.escaped {
 		request, _ := untilQuote(line[quote+1:])
 		end = quote + 1 + len(request)
 	}
@@ -81,7 +80,7 @@ func untilQuote(text []byte) (inside, rest []byte) {
 func splitRequest(request []byte) (method, target, protocol []byte) {
 	space := len("GET")
 	if len(request) <= space || string(request[:4]) != "GET " {
-		if space = indexNear(request, ' '); space < 0 {
+		if space = bytes.IndexByte(request, ' '); space < 0 {
 			return nil, nil, nil
 		}
 	}
@@ -133,8 +132,8 @@ func unescapeLogged(text []byte, room *[]byte) []byte {
 		}
 		plain = append(plain, c)
 	}
-	*room = slices.Grow(plain, padding)
-	return *room
+	*room = plain
+	return plain
 }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }

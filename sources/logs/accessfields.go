@@ -114,7 +114,7 @@ func (s *accessSplitter) split(text []byte, values [][]byte) (int, error) {
 }
 
 func queryOf(target []byte) []byte {
-	if mark := indexNear(target, '?'); mark >= 0 {
+	if mark := bytes.IndexByte(target, '?'); mark >= 0 {
 		return target[mark+1:]
 	}
 	return nil
@@ -139,7 +139,7 @@ func pathOf(target []byte) []byte {
 func (f *accessField) findParam(query []byte) (value []byte, err error) {
 	for len(query) > 0 {
 		pair := query
-		if end := indexNear(query, '&'); end >= 0 {
+		if end := bytes.IndexByte(query, '&'); end >= 0 {
 			pair, query = query[:end], query[end+1:]
 		} else {
 			query = nil

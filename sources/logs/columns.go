@@ -3,7 +3,6 @@ package logs
 import (
 	"bytes"
 	"errors"
-	"math/bits"
 )
 
 // A dialect is how a table is written. Only where cells may be quoted does a quote mean anything, and then only at a cell's start.
@@ -29,9 +28,10 @@ type columnSplitter struct {
 	header []byte
 	width  int
 
-	ends     []int
-	cells    [][]byte
-	unquoted []byte
+	separator []byte
+	spans     []cellSpan
+	cells     [][]byte
+	unquoted  []byte
 }
 
 func (c *columnSplitter) split(text []byte, values [][]byte) (int, error) {
@@ -56,47 +56,42 @@ func (c *columnSplitter) split(text []byte, values [][]byte) (int, error) {
 }
 
 // splitPlain is the quick way for a line with no quote and a right number of cells. It reports false for any other.
+// It guesses that each cell is as long as in the line before. Having counted the delimiters, it knows that if it skipped one it will run out.
 func (c *columnSplitter) splitPlain(line []byte, values [][]byte) bool {
-	const block = 64
-	// ends[i+1] is where cell i ends.
-	ends, found := c.ends, 1
-	delimiters := uint64(c.delimiter) * eachByte
-	for at := 0; at < len(line) && (found < len(ends) || c.quoted || c.width > 0); at += block {
-		text := (*[block]byte)(line[at : at+block])
-		var places, quotes uint64
-		for i := 0; i < block; i += 16 {
-			first, second := wordAt(text[i:], 0), wordAt(text[i:], 8)
-			places = places>>16 | packMarks(markZeros(first^delimiters))<<48 | packMarks(markZeros(second^delimiters))<<56
-			quotes |= ((first^'"'*eachByte)-eachByte)&^first | ((second^'"'*eachByte)-eachByte)&^second
-		}
-		if c.quoted && quotes&highBits != 0 {
-			return false
-		}
-		if left := len(line) - at; left < block {
-			places &= 1<<uint(left) - 1
-		}
-		for ; places != 0; places, found = places&(places-1), found+1 {
-			if found < len(ends) {
-				ends[found] = at + bits.TrailingZeros64(places)
-			}
-		}
-	}
-	if found < c.needed || c.width > 0 && found > c.width {
+	last := bytes.Count(line, c.separator)
+	if last+1 < c.needed || c.width > 0 && last >= c.width || c.quoted && bytes.IndexByte(line, '"') >= 0 {
 		return false
 	}
-	if found == c.needed {
-		ends[found] = len(line)
+	guess := last <= maxGuessed
+	located := last
+	if !guess {
+		located = min(last, c.needed)
 	}
+	spans, at := c.spans[:located+1], 0
+	for i := range spans[:located] {
+		end := at + spans[i].size
+		if !guess || end >= len(line) || line[end] != c.delimiter {
+			if end = at + bytes.IndexByte(line[at:], c.delimiter); end < at {
+				return false
+			}
+		}
+		spans[i], at = cellSpan{start: at, size: end - at}, end+1
+	}
+	spans[located] = cellSpan{start: at, size: len(line) - at}
 	for i, column := range c.columns {
-		values[i] = line[ends[column]+1 : ends[column+1]]
+		values[i] = line[spans[column].start:][:spans[column].size]
 	}
 	return true
 }
 
+type cellSpan struct{ start, size int }
+
+// maxGuessed is the most cells to guess at, since guessing has to walk the whole line.
+const maxGuessed = 16
+
 // fresh returns a copy for one worker.
 func (c columnSplitter) fresh() splitter {
-	c.ends = make([]int, c.needed+1)
-	c.ends[0] = -1
+	c.separator, c.spans = []byte{c.delimiter}, make([]cellSpan, max(c.needed, maxGuessed)+1)
 	return &c
 }
 

@@ -68,6 +68,20 @@ func (t *template) learn(line []byte, scalars []scalar) {
 	finish(len(line), absent)
 }
 
+// fitsWords is kept apart so that its loop has the registers to itself.
+//
+//go:noinline
+func fitsWords(text []byte, words []templateWord) bool {
+	for i := range words {
+		word, w := &words[i], wordAt(text, 8*i)
+		// The fixed bytes are blanked out, or a quote among them could mark the plain byte after it.
+		if w&word.fixed != word.text || word.plain != 0 && markSpecial(w|word.fixed)&word.plain != 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // followTemplate returns the size of the first line in text, or 0 if it does not fit the template.
 func (j *jsonSplitter) followTemplate(text []byte, values [][]byte) int {
 	steps := j.template.steps
@@ -76,16 +90,7 @@ func (j *jsonSplitter) followTemplate(text []byte, values [][]byte) int {
 	}
 	for i, at := 0, 0; i < len(steps); i++ {
 		step := &steps[i]
-		if at+step.size+8 > len(text) {
-			return 0
-		}
-		var wrong uint64
-		for n, word := range step.words {
-			w := wordAt(text, at+8*n)
-			// The fixed bytes are blanked out first, or a quote among them could mark the plain byte after it.
-			wrong |= w&word.fixed ^ word.text | markSpecial(w|word.fixed)&word.plain
-		}
-		if wrong != 0 {
+		if at+step.size+8 > len(text) || !fitsWords(text[at:], step.words) {
 			return 0
 		}
 		if at += step.size; i == len(steps)-1 {
@@ -100,7 +105,9 @@ func (j *jsonSplitter) followTemplate(text []byte, values [][]byte) int {
 				return 0
 			}
 		}
-		if step.field != absent {
+		if step.field != absent && !escaped && text[at] == '"' {
+			values[step.field] = text[at+1 : end-1]
+		} else if step.field != absent {
 			values[step.field] = j.textOf(text[at:end], escaped, step.field)
 		}
 		at = end

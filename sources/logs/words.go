@@ -5,7 +5,7 @@ import (
 	"math/bits"
 )
 
-// These look at eight bytes at once. Fields are short, so that beats a call of bytes.IndexByte.
+// These look at eight bytes at once.
 // A mark is the high bit of a byte, and the first byte of the text is the lowest of the word.
 
 const (
@@ -13,10 +13,7 @@ const (
 	highBits = 0x80 * eachByte
 )
 
-func wordAt(text []byte, at int) uint64 { return binary.LittleEndian.Uint64(text[at : at+8]) }
-
-// markZeros marks exactly the bytes that are zero.
-func markZeros(w uint64) uint64 { return ^(w&^highBits + 0x7f*eachByte | w) & highBits }
+func wordAt(text []byte, at int) uint64 { return binary.LittleEndian.Uint64(text[at : at+8 : at+8]) }
 
 // markSpecial marks the first quote, backslash or control character. It may mark later bytes wrongly.
 func markSpecial(w uint64) uint64 {
@@ -25,22 +22,6 @@ func markSpecial(w uint64) uint64 {
 }
 
 func firstMarked(marks uint64) int { return bits.TrailingZeros64(marks) / 8 }
-
-// packMarks gives one bit for each byte.
-func packMarks(marks uint64) uint64 { return marks * 0x0002040810204081 >> 56 }
-
-// indexNear is bytes.IndexByte for a byte that should come soon. text needs 8 bytes of spare capacity.
-func indexNear(text []byte, c byte) int {
-	for at := 0; at < len(text); at += 8 {
-		if marks := markZeros(wordAt(text, at) ^ uint64(c)*eachByte); marks != 0 {
-			if at += firstMarked(marks); at < len(text) {
-				return at
-			}
-			break
-		}
-	}
-	return -1
-}
 
 // nextSpecial returns the index of the next quote, backslash or control character in a chunk, which a newline ends.
 func nextSpecial(text []byte, at int) int {
