@@ -136,7 +136,7 @@ func (n *Normalizer) applySteps(text []byte) ([]byte, error) {
 			}
 		case urlDecodeStep:
 			var err error
-			if s.buffer, err = AppendURLDecoded(s.buffer[:0], text, ' '); err != nil {
+			if s.buffer, err = AppendURLDecoded(s.buffer[:0], text, InQuery); err != nil {
 				return nil, err
 			}
 			text = s.buffer

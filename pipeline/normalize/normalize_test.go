@@ -71,7 +71,7 @@ func expectPlainResult(t *testing.T, text string, choices uint32) {
 
 func TestStepsEqualTheStandardLibrary(t *testing.T) {
 	pieces := []string{"a", "@AZ[`az{", "Shoes For Men ", " ", "\t", "\u3000", "\u00a0", "\u0085", "\u2028", "中", "😀", "İ", "Ａ", "ﬁ", "e\u0301",
-		"+", "%41", "%e4%B8%ad", "%ff", "%", `"`, "'", "\xff", "\x00"}
+		"+", "&$", "%41", "%e4%B8%ad", "%ff", "%", `"`, "'", "\xff", "\x00"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20_000 {
 		var text strings.Builder

@@ -17,12 +17,6 @@ const (
 	shortBytes = 32
 )
 
-// changePlus flips the bits of change in each '+' of a word.
-func changePlus(w, change uint64) uint64 {
-	x := w ^ '+'*eachByte
-	return w ^ (^(x&^highBits+0x7f*eachByte|x)&highBits)>>7*change
-}
-
 // isShortASCII looks at shortBytes, so it says false if the spare capacity is too small or is not ASCII.
 func isShortASCII(text []byte) bool {
 	if cap(text) < shortBytes {
@@ -102,49 +96,3 @@ func unquote(text []byte) []byte {
 	}
 	return text
 }
-
-// AppendURLDecoded appends text with %XX decoded, and with plus for each '+': a space in a query, itself in a path.
-func AppendURLDecoded(dst, text []byte, plus byte) ([]byte, error) {
-	end := len(dst)
-	dst = slices.Grow(dst, len(text)+shortBytes)[:end+len(text)]
-	if len(text) <= shortBytes && cap(text) >= shortBytes && bytes.IndexByte(text, '%') < 0 {
-		from, to, change := (*[shortBytes]byte)(text[:shortBytes]), (*[shortBytes]byte)(dst[end:end+shortBytes]), uint64('+'^plus)
-		binary.LittleEndian.PutUint64(to[:], changePlus(word(from[:]), change))
-		binary.LittleEndian.PutUint64(to[8:], changePlus(word(from[8:]), change))
-		binary.LittleEndian.PutUint64(to[16:], changePlus(word(from[16:]), change))
-		binary.LittleEndian.PutUint64(to[24:], changePlus(word(from[24:]), change))
-		return dst, nil
-	}
-	for i := 0; i < len(text); i++ {
-		c := text[i]
-		if c == '+' {
-			c = plus
-		}
-		if c == '%' {
-			var ok bool
-			if c, ok = HexByte(text[i+1:]); !ok {
-				return dst[:end], ErrBadEscape
-			}
-			i += 2
-		}
-		dst[end] = c
-		end++
-	}
-	return dst[:end], nil
-}
-
-// HexByte reads the two hex digits at the start of text.
-func HexByte(text []byte) (byte, bool) {
-	if len(text) < 2 {
-		return 0, false
-	}
-	high, low := hexValues[text[0]], hexValues[text[1]]
-	return high<<4 | low, high|low < 16
-}
-
-var hexValues = func() (values [256]byte) {
-	for c := range values {
-		values[c] = byte(bytes.IndexByte([]byte("0123456789abcdef"), byte(unicode.ToLower(rune(c)))))
-	}
-	return values
-}()

@@ -10,6 +10,9 @@ import (
 
 var errNotAccess = errors.New(`it is not in the common or combined log format: client - user [time] "request" status ...`)
 
+// maxBeforeTime is far more than the client, user and host before the time take.
+const maxBeforeTime = 4 << 10
+
 // An accessLine is a line of an access log, cut into its main pieces. Escapes are still in them.
 type accessLine struct {
 	line []byte
@@ -25,9 +28,12 @@ func (a *accessLine) request() []byte { return a.line[a.requestOpen+1 : a.reques
 func (a *accessLine) status() []byte  { return a.line[a.requestClose+2 : a.requestClose+5] }
 func (a *accessLine) after() []byte   { return a.line[a.requestClose+5:] }
 
-// parse reports whether a line is in the format as far as its status.
-func (a *accessLine) parse(line []byte) bool {
-	open := bytes.IndexByte(line, '[')
+// parse reports whether a line, with which text begins, is in the format as far as its status.
+func (a *accessLine) parse(line, text []byte) bool {
+	open := bytes.IndexByte(text[:min(len(text), maxBeforeTime)], '[') // Searching text, not line, lets this start before the line's end is known.
+	if open >= len(line) {
+		return false
+	}
 	for open >= 0 && (open == 0 || line[open-1] != ' ' || len(line) < open+6 || !isDigit(line[open+1]) || line[open+5] == ':') {
 		// An IPv6 address may stand in brackets too.
 		next := bytes.IndexByte(line[open+1:], '[')

@@ -68,7 +68,7 @@ type accessSplitter struct {
 func (s *accessSplitter) split(text []byte, values [][]byte) (int, error) {
 	line, size := firstLine(text)
 	var a accessLine
-	if !a.parse(line) {
+	if !a.parse(line, text) {
 		return size, errNotAccess
 	}
 	method, target, protocol := splitRequest(a.request())
@@ -84,7 +84,7 @@ func (s *accessSplitter) split(text []byte, values [][]byte) (int, error) {
 		case accessURL:
 			value = target
 		case accessPath:
-			field.room, err = normalize.AppendURLDecoded(field.room[:0], pathOf(target), '+')
+			field.room, err = normalize.AppendURLDecoded(field.room[:0], pathOf(target), normalize.InPath)
 			value = field.room
 		case accessQuery:
 			value = queryOf(target)
@@ -114,8 +114,10 @@ func (s *accessSplitter) split(text []byte, values [][]byte) (int, error) {
 }
 
 func queryOf(target []byte) []byte {
-	if mark := bytes.IndexByte(target, '?'); mark >= 0 {
-		return target[mark+1:]
+	for i, c := range target { // Paths are mostly short and alike, so this beats a vector search.
+		if c == '?' {
+			return target[i+1:]
+		}
 	}
 	return nil
 }
@@ -138,27 +140,25 @@ func pathOf(target []byte) []byte {
 // findParam returns the first value of the field's parameter, decoded.
 func (f *accessField) findParam(query []byte) (value []byte, err error) {
 	for len(query) > 0 {
-		pair := query
-		if end := bytes.IndexByte(query, '&'); end >= 0 {
-			pair, query = query[:end], query[end+1:]
-		} else {
-			query = nil
+		end, encoded := 0, false
+		for ; end < len(query) && query[end] != '=' && query[end] != '&'; end++ {
+			encoded = encoded || query[end] == '%' || query[end] == '+'
 		}
-		nameEnd, encoded := 0, false
-		for ; nameEnd < len(pair) && pair[nameEnd] != '='; nameEnd++ {
-			encoded = encoded || pair[nameEnd] == '%' || pair[nameEnd] == '+'
-		}
-		name := pair[:nameEnd]
-		if encoded {
-			if f.room, err = normalize.AppendURLDecoded(f.room[:0], name, ' '); err != nil {
-				continue
+		name := query[:end]
+		if query = query[end:]; encoded {
+			if f.room, err = normalize.AppendURLDecoded(f.room[:0], name, normalize.InQuery); err != nil {
+				f.room = f.room[:0]
 			}
 			name = f.room
 		}
 		if len(name) == len(f.param) && name[0] == f.param[0] && (len(name) == 1 || string(name) == f.param) {
-			f.room, err = normalize.AppendURLDecoded(f.room[:0], pair[min(nameEnd+1, len(pair)):], ' ')
+			if len(query) == 0 || query[0] == '&' {
+				break
+			}
+			f.room, err = normalize.AppendURLDecoded(f.room[:0], query[1:], normalize.UpToAmpersand)
 			return f.room, err
 		}
+		_, query, _ = bytes.Cut(query, []byte{'&'})
 	}
 	return nil, nil
 }

@@ -33,7 +33,7 @@ func GuessFormat(head []byte) config.Format {
 			lines++
 			if line[0] == '{' && json.Valid(line) {
 				objects++
-			} else if new(accessLine).parse(line) {
+			} else if new(accessLine).parse(line, line) {
 				requests++
 			}
 		}
