@@ -61,10 +61,12 @@ func keysCovering(requests int) (keys []string) {
 	// Half the traffic lies far within the hottest phrases.
 	const considered = 100_000
 	counts, ranks := make([]int, considered), make([]uint64, considered)
+	for rank := range uint64(considered) {
+		ranks[rank] = rank
+	}
 	for rank := range workload.Reference.Ranks() {
 		if rank < considered {
 			counts[rank]++
-			ranks[rank] = rank
 		}
 	}
 	slices.SortFunc(ranks, func(a, b uint64) int { return cmp.Compare(counts[b], counts[a]) })
