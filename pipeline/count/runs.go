@@ -1,10 +1,10 @@
 package count
 
 import (
-	"bytes"
 	"cmp"
-	"container/heap"
+	"encoding/binary"
 	"io"
+	"slices"
 )
 
 func (c *Counter) writeRun(items []item) error {
@@ -37,48 +37,65 @@ func mergeRuns(runs *tempFile, words int64) func() ([]uint64, error) {
 		}
 		failure = cmp.Or(failure, r.err)
 	}
-	heap.Init(&open)
+	for i := range slices.Backward(open) {
+		open.sink(i)
+	}
 	started := false
 	return func() ([]uint64, error) {
-		if started && open[0].advance() {
-			heap.Fix(&open, 0)
-		} else if started {
-			failure = heap.Pop(&open).(*run).err
+		if started && !open[0].advance() {
+			failure = open[0].err
+			open[0], open = open[len(open)-1], open[:len(open)-1]
 		}
-		started = true
-		if failure != nil || len(open) == 0 {
+		if started = true; failure != nil || len(open) == 0 {
 			return nil, cmp.Or(failure, runs.explain(io.ErrUnexpectedEOF))
 		}
+		open.sink(0)
 		return open[0].record, nil
 	}
 }
 
 type run struct {
+	// requests and prefix are of the current record, and settle most comparisons.
+	requests int64
+	prefix   uint64
+	record   []uint64
 	recordReader
-	record []uint64
 }
 
 func (r *run) advance() bool {
-	r.record = r.next()
-	return r.record != nil
+	if r.record = r.next(); r.record == nil {
+		return false
+	}
+	r.requests, r.prefix = requestsOf(r.record[0]), 0
+	if len(r.record) > 1 {
+		r.prefix = binary.BigEndian.Uint64(bytesOf(r.record[1:]))
+	}
+	return true
 }
 
+func (r *run) before(other *run) bool {
+	switch {
+	case r.requests != other.requests:
+		return r.requests > other.requests
+	case r.prefix != other.prefix:
+		return r.prefix < other.prefix
+	}
+	return string(termOf(r.record)) < string(termOf(other.record))
+}
+
+// A runHeap has the run with the hottest record first.
 type runHeap []*run
 
-func (h runHeap) Len() int      { return len(h) }
-func (h runHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *runHeap) Push(r any)   { *h = append(*h, r.(*run)) }
-
-func (h runHeap) Less(i, j int) bool {
-	a, b := h[i].record, h[j].record
-	if requestsOf(a[0]) != requestsOf(b[0]) {
-		return requestsOf(a[0]) > requestsOf(b[0])
+func (h runHeap) sink(i int) {
+	sinking := h[i]
+	for child := 2*i + 1; child < len(h); i, child = child, 2*child+1 {
+		if child+1 < len(h) && h[child+1].before(h[child]) {
+			child++
+		}
+		if !h[child].before(sinking) {
+			break
+		}
+		h[i] = h[child]
 	}
-	return bytes.Compare(termOf(a), termOf(b)) < 0
-}
-
-func (h *runHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
+	h[i] = sinking
 }

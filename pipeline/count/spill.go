@@ -36,8 +36,11 @@ func (c *Counter) spillTables() error {
 			}
 		}
 		part.records += int64(t.records)
-		part.file.startSection()
-		for _, block := range t.blocks {
+		const blocksInSection = 16 // so that several workers can share a partition
+		for n, block := range t.blocks {
+			if n%blocksInSection == 0 {
+				part.file.startSection()
+			}
 			if err := part.file.write(c.region.at(block)); err != nil {
 				return err
 			}
@@ -90,11 +93,12 @@ func (c *Counter) visitGroup(ctx context.Context, visit func() error) error {
 
 // groupThatFits takes at least one partition, and never all, so that each round of recounting has less to do.
 func (c *Counter) groupThatFits(spilled *spill, from int) (to int, distinct int64) {
+	const cacheWords = 32 << 20 / wordBytes // A group that stays in the processor's cache is summed much faster.
 	var words int64
 	for to = from; to < min(from+partitions/2, partitions); to++ {
 		part := spilled[to]
 		words += part.distinct * (part.file.size/wordBytes/max(part.records, 1) + 1 + slotsPerTerm + itemWords)
-		if to > from && words > c.region.limit/2 {
+		if to > from && words > min(c.region.limit/2, cacheWords) {
 			break
 		}
 		distinct += part.distinct

@@ -25,7 +25,7 @@ type File struct {
 	path    string
 	pending *renameio.PendingFile
 	shape   pipeline.Shape
-	writer  *parquet.Writer
+	writer  *parquet.GenericWriter[any]
 }
 
 // A row group is buffered whole, so these bound the writer's memory.
@@ -50,7 +50,7 @@ func Create(path string, shape pipeline.Shape, steps []normalize.Step) (*File, e
 	if f.pending, err = renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644)); err != nil {
 		return nil, f.explain(err)
 	}
-	f.writer = parquet.NewWriter(f.pending, schema, parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(groupRows),
+	f.writer = parquet.NewGenericWriter[any](f.pending, schema, parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(groupRows),
 		parquet.KeyValueMetadata(savedcounts.MarkKey, savedcounts.Mark(steps)))
 	return f, nil
 }

@@ -8,7 +8,7 @@ import (
 	"preheat/pipeline/normalize"
 )
 
-var errNotAccess = errors.New(`it is not in the common or combined log format: client - user [time] "request" status ...`)
+var errNotAccess = errors.New(`it is not in the common or combined log format, which begins: client - user [time] "request" status`)
 
 // maxBeforeTime is far more than the client, user and host before the time take.
 const maxBeforeTime = 4 << 10

@@ -66,10 +66,11 @@ func (s *scan) judge(total account) error {
 		if tooMany {
 			message += fmt.Sprintf(", and logs.max_malformed (--max-malformed) allows %s", s.settings.MaxMalformed)
 		}
+		problems := []error{errors.New(message)}
 		for _, line := range s.evidence.malformed {
-			message += fmt.Sprintf("\n%s: %v: %s", line.place, line.why, line.text)
+			problems = append(problems, fmt.Errorf("%s: %w: %s", line.place, line.why, line.text))
 		}
-		return errors.New(message)
+		return errors.Join(problems...)
 	}
 	for _, line := range s.evidence.malformed {
 		s.observer.Log.Warn("malformed line", "at", line.place.String(), "why", line.why.Error(), "text", line.text)

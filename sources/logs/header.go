@@ -81,11 +81,11 @@ func (t table) evidence() int {
 var quotedTSVRow = regexp.MustCompile(`^"[^"\t]*"(\t"[^"\t]*")+$`)
 
 func firstRowWithTab(text []byte) []byte {
-	tab := bytes.IndexByte(text, '\t')
-	if tab < 0 {
+	before, _, found := bytes.Cut(text, []byte{'\t'})
+	if !found {
 		return nil
 	}
-	line, _ := firstLine(text[lastLineEnd(text[:tab]):])
+	line, _ := firstLine(text[lastLineEnd(before):])
 	return line
 }
 

@@ -85,8 +85,8 @@ func fitsWords(text []byte, words []templateWord) bool {
 // followTemplate returns the size of the first line in text, or 0 if it does not fit the template.
 func (j *jsonSplitter) followTemplate(text []byte, values [][]byte) int {
 	steps := j.template.steps
-	for i := 0; i < len(values); i++ { // clear would be a call
-		values[i] = nil
+	if values[0] = nil; len(values) > 1 { // Mostly there is one, and clear is a call.
+		clear(values)
 	}
 	for i, at := 0, 0; i < len(steps); i++ {
 		step := &steps[i]
