@@ -78,7 +78,8 @@ func describe(setting reflect.Type) string {
 	return "a single value; put it in quotes if it starts with { or ["
 }
 
-var variable = regexp.MustCompile(`\$?\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
+// variable also matches the forms with a default, such as ${VAR:-text}, which would otherwise pass for text.
+var variable = regexp.MustCompile(`\$?\$\{([A-Za-z_][A-Za-z0-9_]*)([-:][^}]*)?\}`)
 
 // maxNesting is deeper than any setting, and stops an alias that contains itself.
 const maxNesting = 4
@@ -94,9 +95,12 @@ func expand(node *yaml.Node, depth int) (*yaml.Node, error) {
 		if reference[1] == '$' {
 			return reference[1:]
 		}
-		name := reference[2 : len(reference)-1]
+		match := variable.FindStringSubmatch(reference)
+		name, fallback := match[1], match[2]
 		value, set := os.LookupEnv(name)
-		if !set {
+		if fallback != "" {
+			err = fmt.Errorf("gives ${%s} a default, which is not supported; write ${%[1]s}, or begin with $$ to mean the text itself", name)
+		} else if !set {
 			err = fmt.Errorf("uses %s, which is not set; export %s first", reference, name)
 		}
 		return value

@@ -69,7 +69,7 @@ func Parse(path string, text []byte) (*File, error) {
 			return file, file.checkKeys(file.root, reflect.TypeFor[schema](), "")
 		}
 		if err != nil {
-			return nil, pipeline.Usagef("%s is not valid YAML: %s", path, strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, pipeline.Usagef("%s is not valid YAML: %s", path, syntaxFault(err))
 		}
 		switch content := document.Content[0]; {
 		case isNull(content):
@@ -79,6 +79,19 @@ func Parse(path string, text []byte) (*File, error) {
 			file.root = content
 		}
 	}
+}
+
+// syntaxFault explains the library's errors for a value that starts with *, one of which quotes it: it may be a password.
+func syntaxFault(err error) string {
+	const remedy = "put a value that starts with * or & in quotes"
+	fault := strings.TrimPrefix(err.Error(), "yaml: ")
+	switch {
+	case strings.Contains(fault, "unknown anchor"):
+		return "an alias has no anchor; " + remedy
+	case strings.Contains(fault, "expected alphabetic or numeric character"):
+		return fault + "; " + remedy
+	}
+	return fault
 }
 
 var jobName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,47}$`)
@@ -114,8 +127,11 @@ func (f *File) find(path string) *yaml.Node {
 	return node
 }
 
-// resolve makes a relative path start at the config's folder. URLs and "-" stay as they are.
+// resolve makes a relative path start at the config's folder, and ~/ at the home folder. URLs and "-" stay as they are.
 func (f *File) resolve(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[1:])
+	}
 	if path == "-" || filepath.IsAbs(path) || strings.Contains(path, "://") {
 		return path
 	}

@@ -42,6 +42,36 @@ func TestFileFaultsNameTheLineAndTheCause(t *testing.T) {
 	}
 }
 
+func TestSlipsAreExplainedWithoutThePassword(t *testing.T) {
+	for text, want := range map[string]string{
+		"redis: {url:redis://:s3cr3t@host}":       "job.yaml:1: unknown setting in column 9",
+		"mysql: {dsn: app:a,s3cr3t@tcp(host)/db}": "quotes around a value that has commas",
+		"redis: {sentinel: {password: *s3cr3t}}":  "starts with * or & in quotes",
+		"schedule:\n  cron: */5 * * * *":          "starts with * or & in quotes",
+		"snapshot:\n  dir: ${DIR:-s3cr3t}":        "job.yaml:2: snapshot.dir gives ${DIR} a default",
+	} {
+		if _, err := snapshotOf(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
+			t.Errorf("%q gave %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestPathsThatLookLikeTheShells(t *testing.T) {
+	t.Setenv("HOME", "/home/sre")
+	for dir, want := range map[string]string{"~/snapshots": "/home/sre/snapshots", "~a": "jobs/~a", "$${A:-b}": "jobs/${A:-b}"} {
+		if got, err := snapshotOf("snapshot:\n  dir: " + dir); err != nil || got.Dir != want {
+			t.Errorf("%s gave %q, %v, want %q", dir, got.Dir, err, want)
+		}
+	}
+}
+
+func TestADecimalCommaIsNoSize(t *testing.T) {
+	var size Size
+	if err := size.UnmarshalText([]byte("1,5GB")); err == nil {
+		t.Errorf("got %d bytes", size)
+	}
+}
+
 func TestFileAsPeopleSaveIt(t *testing.T) {
 	t.Setenv("PREHEAT_KEEP", "7")
 	t.Setenv("PREHEAT_DIR", "a: #b")

@@ -47,6 +47,15 @@ func settingsOf(section reflect.Type) (names []string, fields []reflect.StructFi
 	return names, fields
 }
 
+// unknownKey does not quote a key that looks like an address. In {url:redis://...} all of it is the key, password included.
+func (f *File) unknownKey(key *yaml.Node, prefix, known string) error {
+	if strings.ContainsAny(key.Value, ":=@/") {
+		return f.errorAt(key, "unknown setting in column %d; write `%sNAME: value`, with a space after the colon "+
+			"and quotes around a value that has commas; the settings here are: %s", key.Column, prefix, known)
+	}
+	return f.errorAt(key, "unknown setting %q; the settings here are: %s", prefix+key.Value, known)
+}
+
 // checkKeys refuses unknown and repeated keys at any depth. prefix is empty or ends in a dot.
 func (f *File) checkKeys(node *yaml.Node, section reflect.Type, prefix string) error {
 	names, fields := settingsOf(section)
@@ -62,7 +71,7 @@ func (f *File) checkKeys(node *yaml.Node, section reflect.Type, prefix string) e
 		name := member.key.Value
 		index := slices.Index(names, name)
 		if index < 0 {
-			return f.errorAt(member.key, "unknown setting %q; the settings here are: %s", prefix+name, known)
+			return f.unknownKey(member.key, prefix, known)
 		}
 		if line, repeated := firstLine[name]; repeated {
 			return f.errorAt(member.key, "%s is already set on line %d; remove one of them", prefix+name, line)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"regexp"
@@ -46,8 +47,9 @@ type Size int64
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *Size) UnmarshalText(text []byte) error {
 	size, err := humanize.ParseBytes(string(text))
-	if err != nil || size > math.MaxInt64 {
-		return fmt.Errorf("%q is not a size; write one such as 512MiB or 2GB", text)
+	// The library drops commas, and would take 1,5GB for 15GB.
+	if err != nil || size > math.MaxInt64 || bytes.ContainsRune(text, ',') {
+		return fmt.Errorf("%q is not a size; write one such as 512MiB or 1.5GB", text)
 	}
 	*s = Size(size)
 	return nil
