@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -19,6 +20,11 @@ func (w *Warmer) Unload(ctx context.Context, unloader Unloader, path string, dry
 		return 0, 0, err
 	}
 	defer named.Close()
+	if path == "" {
+		if err := w.requireLastLoaded(ctx); err != nil {
+			return 0, 0, err
+		}
+	}
 	if dryRun {
 		return unloader.Unload(ctx, w.keysEverLoaded(ctx, named))
 	}
@@ -35,6 +41,22 @@ func (w *Warmer) Unload(ctx context.Context, unloader Unloader, path string, dry
 		return err
 	})
 	return removed, left, err
+}
+
+// requireLastLoaded refuses a shelf without the last load's hot set. Its keys would stay and,
+// with all loads forgotten, pass for the application's.
+func (w *Warmer) requireLastLoaded(ctx context.Context) error {
+	last, err := w.Cache.LastLoad(ctx)
+	if err != nil || last == nil || last.Unloaded {
+		return err
+	}
+	for snapshot := range SoundSnapshots(ctx, w.Shelf, w.Observer) {
+		if snapshot.Manifest().SelectedAt.Equal(last.SelectedAt) {
+			return nil
+		}
+	}
+	return fmt.Errorf("the last load was of %s on %s, which is not here, so some of its keys could stay; nothing was deleted\n"+
+		"run this on that host, or pass a copy with --snapshot; if it is gone, pass the snapshot most like it", last.Snapshot, last.Host)
 }
 
 // keysEverLoaded yields each key of first and of the snapshots on the shelf once.

@@ -46,7 +46,7 @@ func showTerm(ctx context.Context, app *cli.App, snapshot pipeline.Snapshot, arg
 	terminal.PrintField("rank", fmt.Sprintf("%d of %d", entry.Rank, snapshot.Manifest().Entries))
 	terminal.PrintField("requests", strconv.FormatInt(entry.Requests, 10))
 	terminal.PrintField("state", string(entry.State))
-	for _, field := range [][2]string{{"why", shown.Why}, {"key", entry.Key}, {"value", string(entry.Value)}} {
+	for _, field := range [][2]string{{"why", shown.Why}, {"key", entry.Key}, {"value", snapshot.Manifest().ValueType.Readable(entry.Value)}} {
 		if field[1] != "" {
 			terminal.PrintField(field[0], field[1])
 		}

@@ -29,6 +29,7 @@ func TestBadInputGetsOneClearMessage(t *testing.T) {
 		"missing config":  {func(shop) {}, append(run, "-c", "gone.yaml"), 2, "hotstat init"},
 		"unknown flag":    {func(shop) {}, append(run, "--froce"), 2, "warmer run --help"},
 		"stray argument":  {func(shop) {}, append(run, "now"), 2, "warmer run --help"},
+		"empty path":      {func(shop) {}, append(run, "--snapshot", ""), 2, "--snapshot is empty"},
 		"no snapshot":     {set("snapshot.dir", "elsewhere"), run, 1, "hotstat build"},
 		"no schedule":     {func(shop) {}, []string{"warmer", "serve"}, 2, "no schedule"},
 		"MySQL down":      {export("MYSQL_DSN", "app:"+password+"@tcp("+nowhere+")/shop"), build, 1, nowhere},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -142,7 +143,10 @@ func (c *checkup) tryQuery(ctx context.Context) (string, error) {
 	found := slices.DeleteFunc(slices.Clone(entries), func(entry pipeline.Entry) bool { return entry.State != pipeline.Found })
 	detail := fmt.Sprintf("%s takes the query; %d of %d terms have rows", reading.Source, len(found), len(entries))
 	if len(found) > 0 {
-		detail += fmt.Sprintf(", such as %.80s = %.120s", found[0].Key, found[0].Value)
+		detail += fmt.Sprintf(", such as %.80s = %.120s", found[0].Key, c.ValueType.Readable(found[0].Value))
+	} else if len(entries) > 0 {
+		c.Log.Warn("none of the terms tried has rows; check that `hotstat top` prints terms as the query expects them",
+			"first", fmt.Sprintf("%.80q", c.shape.Split(nil, entries[0].Term)), "outcome", cmp.Or(entries[0].Reason, "no rows"))
 	}
 	return detail, nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -33,10 +34,11 @@ Values that the application wrote are left alone.`,
 	flags.BoolVar(&options.Force, "force", false, "restore now, even if the window is done (the lock still holds)")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "write nothing, and show what would be written")
 	flags.StringVar(&options.Snapshot, "snapshot", "", "load this `file` instead of the newest")
-	flags.TextVar(&staleFor, "stale-for", staleFor, "serve expired values, in absent keys only, for this `span`")
+	flags.TextVar(&staleFor, "stale-for", staleFor, "as --force, serving expired values in absent keys for this `span`")
 
 	command.RunE = withSite(app, func(ctx context.Context, s *site) error {
 		options.StaleFor = staleFor.Std()
+		options.Force = options.Force || options.StaleFor > 0
 		if options.build && options.Snapshot != "" {
 			return pipeline.Usagef("--build loads the snapshot that it builds; leave out either it or --snapshot")
 		}
@@ -44,16 +46,30 @@ Values that the application wrote are left alone.`,
 		if err != nil {
 			return err
 		}
-		if err := s.prepareLoads(&options); err != nil {
-			return err
+		if err = s.prepareLoads(&options); err == nil {
+			err = s.connect(ctx, options.DryRun)
 		}
-		if err := s.connect(ctx, options.DryRun); err != nil {
+		if err != nil {
 			return reporter.report(ctx, s.warmer.Unstarted(options.Request, err), err)
 		}
 		summary, err := s.warmer.Run(ctx, options.Request)
+		if err == nil && options.Snapshot != "" {
+			s.warnIfPassedOver(options.Snapshot, summary)
+		}
 		return reporter.report(ctx, summary, err)
 	})
 	return command
+}
+
+// warnIfPassedOver keeps a named snapshot that changed little or nothing from passing for a rollback.
+func (s *site) warnIfPassedOver(path string, summary pipeline.Summary) {
+	const rollBack = "to go back to an older snapshot, run `warmer unload` first"
+	switch {
+	case summary.Status == pipeline.AlreadyDone && filepath.Base(summary.Snapshot) != filepath.Base(path):
+		s.Log.Warn("this snapshot was not loaded, as the window is done; add --force or, "+rollBack, "last_loaded", summary.Snapshot)
+	case summary.Kept > summary.Written+summary.Renewed:
+		s.Log.Warn("most keys were kept, as they hold the application's values or a newer snapshot's; " + rollBack)
+	}
 }
 
 // printSummary tells a person how a run ended. A failure's cause goes to standard error.

@@ -38,7 +38,7 @@ build a good one, or remove the bad one, before then.`,
 		verb := "would remove"
 		if !result.DryRun {
 			verb = "removed"
-			s.Log.Warn("the next load takes the newest snapshot again; build a good one, or remove the bad one, first")
+			s.Log.Warn("the next load takes the newest snapshot again; now build a good one, or remove the bad one")
 		}
 		if app.JSON {
 			return app.PrintJSON(result)

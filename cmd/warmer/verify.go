@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -57,20 +58,34 @@ application has rewritten counts as different.`,
 		} else {
 			printVerdict(snapshot.Path(), verdict)
 		}
-		return errors.Join(err, judge(verdict, needed))
+		return errors.Join(err, s.judge(ctx, snapshot, verdict, needed))
 	})
 	return command
 }
 
-func judge(verdict pipeline.Verdict, neededPercent float64) error {
+func (s *site) judge(ctx context.Context, snapshot pipeline.Snapshot, verdict pipeline.Verdict, neededPercent float64) error {
 	if verdict.Checked == 0 {
 		return fmt.Errorf("%w: every entry has lapsed; run `warmer run --force`", cli.ErrCacheWanting)
 	}
 	if present := 100 * verdict.ByTraffic.Present; present < neededPercent {
-		return fmt.Errorf("%w: %.1f%% of the traffic is present, under the threshold of %g%%; `warmer run --force` restores missing keys",
-			cli.ErrCacheWanting, present, neededPercent)
+		return fmt.Errorf("%w: %.1f%% of the traffic is present, under the threshold of %g%%; %s",
+			cli.ErrCacheWanting, present, neededPercent, s.remedy(ctx, snapshot, verdict))
 	}
 	return nil
+}
+
+// remedy does not advise --force for keys that differ: after a rollback, that would load the bad snapshot again.
+func (s *site) remedy(ctx context.Context, snapshot pipeline.Snapshot, verdict pipeline.Verdict) string {
+	last, err := s.cache.LastLoad(ctx)
+	switch known := err == nil && last != nil; {
+	case known && last.Unloaded:
+		return "the last load was undone by `warmer unload`"
+	case verdict.ByTraffic.Missing >= verdict.ByTraffic.Different:
+		return "`warmer run --force` restores missing keys"
+	case known && filepath.Base(last.Snapshot) != filepath.Base(snapshot.Path()):
+		return fmt.Sprintf("the last load, by %s, was of another snapshot; compare with that: --snapshot %s", last.Host, last.Snapshot)
+	}
+	return "keys that the application has rewritten, or that a restore has read again, count as different and need nothing done"
 }
 
 func printVerdict(path string, v pipeline.Verdict) {
@@ -85,5 +100,5 @@ func printVerdict(path string, v pipeline.Verdict) {
 	line("present", v.Present, v.ByKeys.Present, v.ByTraffic.Present, nil)
 	line("missing", v.Missing, v.ByKeys.Missing, v.ByTraffic.Missing, v.MissingKeys)
 	line("different", v.Different, v.ByKeys.Different, v.ByTraffic.Different, v.DifferentKeys)
-	terminal.PrintField("lapsed", fmt.Sprintf("%d entries, not checked", v.Lapsed))
+	terminal.PrintField("lapsed", fmt.Sprintf("%d entries, not checked: expired, or with nothing to cache", v.Lapsed))
 }

@@ -4,6 +4,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -63,18 +64,24 @@ func (a *App) Run(subcommands ...*cobra.Command) int {
 	}
 	a.root.AddCommand(subcommands...)
 	a.root.Example = subcommands[0].Example
-	a.root.PersistentPreRun = func(*cobra.Command, []string) {
+	a.root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
 		a.screen = terminal.New(os.Stderr, a.display)
 		a.Observer = a.screen.Observer
+		return refuseEmptyPaths(command.Flags())
 	}
+	showSwitchesPlainly(a.root)
 	ctx := untilSignal()
 	command, err := a.root.ExecuteContextC(ctx)
+	if flags := a.root.Flags(); err == nil && command == a.root && !flags.Changed("help") && !flags.Changed("version") {
+		// A crontab line without its subcommand must not pass for a success.
+		err = errors.New("no command was given")
+	}
 	if err == nil {
 		return 0
 	}
 	if a.screen == nil {
 		a.screen = terminal.New(os.Stderr, a.display)
-		err = pipeline.Usagef("%w; see `%s --help`", err, command.CommandPath())
+		err = pipeline.Usagef("%s; see `%s --help`", oneLine.Replace(err.Error()), command.CommandPath())
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"preheat/pipeline"
+)
+
+// oneLine joins the suggestions that cobra lists below an unknown command.
+var oneLine = strings.NewReplacer("\n\nDid you mean this?\n\t", "; try ", "\n\t", " or ", "\n", "")
+
+// refuseEmptyPaths keeps --snapshot "$UNSET" from meaning the newest snapshot.
+func refuseEmptyPaths(flags *pflag.FlagSet) (err error) {
+	flags.Visit(func(flag *pflag.Flag) {
+		kind, _ := pflag.UnquoteUsage(flag)
+		if (kind == "file" || kind == "snapshot") && flag.Value.Type() == "string" && flag.Value.String() == "" {
+			err = pipeline.Usagef("--%s is empty; name a %s, or leave the flag out", flag.Name, kind)
+		}
+	})
+	return err
+}
+
+// showSwitchesPlainly has help list --json rather than --json[=true|false], by hiding all but the methods of pflag.Value.
+func showSwitchesPlainly(root *cobra.Command) {
+	usage := root.UsageFunc()
+	root.SetUsageFunc(func(command *cobra.Command) error {
+		command.Flags().VisitAll(func(flag *pflag.Flag) {
+			if flag.Value.Type() == "bool" {
+				flag.Value = struct{ pflag.Value }{flag.Value}
+			}
+		})
+		return usage(command)
+	})
+}
