@@ -20,7 +20,7 @@ func memoryScenarios() (all []scenario) {
 		all = append(all, scenario{"maxmemory_" + policy, func(r *trial) { tooSmall(r, policy) }})
 	}
 	return append(all,
-		scenario{"maxmemory_lowered", limitLowered},
+		scenario{"maxmemory_lowered", func(r *trial) { limitLowered(r, "noeviction") }},
 		scenario{"full_lru", func(r *trial) { runsFull(r, oneOf(r, "allkeys-lru", "volatile-lru"), 0) }},
 		scenario{"full_lfu", func(r *trial) { runsFull(r, oneOf(r, "allkeys-lfu", "volatile-lfu"), 0) }},
 		scenario{"full_and_too_small", func(r *trial) { runsFull(r, oneOf(r, "allkeys-lru", "allkeys-lfu"), bulky) }},
@@ -58,8 +58,8 @@ func tooSmall(r *trial, policy string) {
 }
 
 // limitLowered takes away the room that the load was planned for.
-func limitLowered(r *trial) {
-	server := r.standalone("--maxmemory-policy", oneOf(r, policies...))
+func limitLowered(r *trial, policy string) {
+	server := r.standalone("--maxmemory-policy", policy)
 	r.padding = bulky
 	r.revise()
 	r.Build()

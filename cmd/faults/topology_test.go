@@ -131,6 +131,10 @@ func laggingReplica(r *trial) {
 	replica := master.StartReplica(r.t)
 	r.due()
 	result := r.startLoad("redis.timeout", r.span(2*time.Second)).strike(replica.Pause).end()
+	attached := master.Info(r.t, "Replication", "connected_slaves")
 	replica.Resume()
+	if attached != "1" {
+		panic(miss("the master has no replica"))
+	}
 	r.wantComplete(result.Says("a replica lags"))
 }
