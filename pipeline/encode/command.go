@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"preheat/pipeline"
 )
@@ -100,7 +101,8 @@ func parseAnswer(line []byte, id int64) ([]byte, error) {
 		Base64 *[]byte `json:"base64"`
 		Skip   bool    `json:"skip"`
 	}
-	if json.Unmarshal(line, &answer) == nil && answer.ID == id {
+	// The parser would put U+FFFD in the place of bytes that are not UTF-8.
+	if utf8.Valid(line) && json.Unmarshal(line, &answer) == nil && answer.ID == id {
 		switch text, binary := answer.Text != nil, answer.Base64 != nil; {
 		case text && !binary && !answer.Skip:
 			return []byte(*answer.Text), nil
@@ -110,7 +112,7 @@ func parseAnswer(line []byte, id int64) ([]byte, error) {
 			return nil, nil
 		}
 	}
-	return nil, fmt.Errorf(`it printed %.200q; it must print one line of JSON with "id":%d and one of "text", "base64" or "skip"`, line, id)
+	return nil, fmt.Errorf(`it printed %.200q; it must print one line of JSON, in UTF-8, with "id":%d and one of "text", "base64" or "skip"`, line, id)
 }
 
 func (c *commandMaker) finish() error {

@@ -52,6 +52,8 @@ func answerRequests() {
 		case "file":
 			text, _ := os.ReadFile("beside.txt")
 			answer = fmt.Sprintf(`"text":%q`, text)
+		case "latin1":
+			answer = "\"text\":\"caf\xe9\""
 		case "null":
 			answer = `"text":null`
 		case "twice":
@@ -140,6 +142,7 @@ func TestAFaultyCommandFailsTheBuild(t *testing.T) {
 	for terms, want := range map[string]string{
 		"crash next":  `at the term "crash": it ended with exit status 2; its standard error ends: "panic: no such class`,
 		"quit next":   "exited without an answer",
+		"latin1":      `it printed "{\"id\":1,\"text\":\"caf\xe9`,
 		"chatter":     `it printed "Warning: deprecated"`,
 		"null":        `one of "text", "base64" or "skip"`,
 		"twice next":  `at the term "next": it printed "{\"id\":1`,
