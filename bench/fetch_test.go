@@ -22,8 +22,11 @@ import (
 
 const fetchConnections = 4
 
-// computedQuery has an expression, so that no join can stand in for it.
-const computedQuery = "SELECT id, title, price * 1.2 AS gross FROM results WHERE term = ? ORDER BY pos LIMIT 10"
+const (
+	computedQuery = "SELECT id, title, price * 1.2 AS gross FROM results WHERE term = ? ORDER BY pos LIMIT 10"
+	// unjoinedQuery is more than a lookup, so that each term needs a statement of its own.
+	unjoinedQuery = "SELECT id, title, price FROM results WHERE term = ? AND (price > 0 OR pos = 0) ORDER BY pos LIMIT 10"
+)
 
 // BenchmarkFetch times each form beside one prepared query a term, directly and with 1 ms added to a round trip.
 func BenchmarkFetch(b *testing.B) {
@@ -31,6 +34,7 @@ func BenchmarkFetch(b *testing.B) {
 		{"table", "table: results, where: term, columns: [id, title, price], order_by: pos, limit: 10", workload.Query},
 		{"query", fmt.Sprintf("query: %q", workload.Query), workload.Query},
 		{"computed", fmt.Sprintf("query: %q", computedQuery), computedQuery},
+		{"unjoined", fmt.Sprintf("query: %q", unjoinedQuery), unjoinedQuery},
 	}
 	for _, set := range []string{"mariadb", "mysql"} {
 		b.Run(set, func(b *testing.B) {

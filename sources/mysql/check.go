@@ -23,7 +23,7 @@ type plan struct {
 }
 
 // computes reports whether the statement may give more than a table's stored values. Only then can a result be cut or ambiguous.
-func (p *plan) computes() bool { return p.join == nil }
+func (p *plan) computes() bool { return p.join == nil || p.join.computes }
 
 // sampleText is asked for in place of a term, to learn the plan and the columns.
 const sampleText = "preheat"
@@ -40,6 +40,9 @@ func (d *Database) check(ctx context.Context, shape pipeline.Shape) (*plan, erro
 	}
 	if err := conn.prepare(ctx, termStatement, query.sql); err != nil {
 		return nil, d.blameSetting(query.setting, err)
+	}
+	if err := conn.inferKinds(ctx, query); err != nil {
+		return nil, err
 	}
 	checked := &plan{statement: query}
 	if !d.section.AllowScan {
@@ -83,9 +86,12 @@ func (d *Database) blameSetting(setting string, err error) error {
 
 // withSample calls try with a made-up term, and with NULLs if the statement takes no such term.
 func (s *statement) withSample(try func(parts []string) error) error {
-	parts := slices.Repeat([]string{sampleText}, len(s.shape))
+	parts := make([]string, len(s.shape))
+	for i := range parts {
+		parts[i] = sampleText + string(rune('a'+i))
+	}
 	for _, parameter := range s.parameters {
-		if parameter.kind != textParameter {
+		if !parameter.isSentAsText() {
 			parts[parameter.part] = "1"
 		}
 	}
@@ -113,15 +119,24 @@ func (d *Database) guard(ctx context.Context, conn *connection, checked *plan) e
 	return checked.statement.refuseScan(steps)
 }
 
-// describe runs the statement once, for its columns. It may drop the connection.
+// describe runs the statement once, for its columns and to see which parameters it reads as numbers. It may drop the connection.
 func (p *plan) describe(ctx context.Context, conn *connection) error {
 	query := p.statement
 	err := query.withSample(func(parts []string) error {
 		var request script
 		request.execute(termStatement, query.parameters, parts, conn.Collation)
-		return conn.roundTrip(ctx, request.String(), func(reply *reply) (err error) {
+		request.showWarnings()
+		return conn.roundTrip(ctx, request.String(), func(reply *reply) error {
 			p.columns = reply.columns()
-			_, err = reply.rows(&rowStore{}, maxRoundBytes)
+			if _, err := reply.rows(&rowStore{}, maxRoundBytes); err != nil {
+				return err
+			}
+			warnings, err := reply.warnings()
+			for i, parameter := range query.parameters {
+				if parts != nil && parameter.misread(parts, warnings) {
+					query.parameters[i].kind = numeralParameter
+				}
+			}
 			return err
 		})
 	})

@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -44,11 +45,28 @@ func testBadSettings(t *testing.T, server *testserver.MySQL) {
 	} {
 		wantUsageError(t, read(pipeline.Shape{"tenant", "q"}, settings), want)
 	}
+}
 
-	database := open(t, db.DSN, query("SELECT id FROM t WHERE id = ?"))
-	if database.fetch(t, "2abc"); !strings.Contains(database.text.String(), "mysql.term_type") {
-		t.Errorf("no warning of text compared with a number: %q", &database.text)
+func testTextIsNotTakenForANumber(t *testing.T, server *testserver.MySQL) {
+	db := server.NewDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, word VARCHAR(9))", "INSERT INTO t VALUES (0, 'zero'), (12, '12x'), (1000, '007')",
+		"CREATE VIEW v AS SELECT id FROM t")
+	const lookup = "SELECT id FROM t WHERE id = ?"
+	terms := []string{"12", "13", "12abc", "abc", "é", strings.Repeat("x", 300), "1e3", "012", ""}
+	want := append([]string{"(12)", ""}, slices.Repeat([]string{rejected}, len(terms)-2)...)
+	for sql, joins := range map[string]bool{
+		lookup: true, "SELECT id FROM v WHERE id = ?": false, unjoinable(lookup): false, "SELECT id FROM t WHERE id IN (?, -1) GROUP BY id": false,
+	} {
+		t.Run(sql, func(t *testing.T) {
+			database := open(t, db.DSN, query(sql))
+			if wantAnswers(t, terms, database.fetch(t, terms...), want); database.joins(t) != joins {
+				t.Errorf("joined is not %t", joins)
+			}
+			wantAnswers(t, terms, open(t, db.DSN, query(sql)+", term_type: string").fetch(t, terms...), askAlone(t, db.DSN, sql, terms, asText))
+		})
 	}
+	// Stored text that is taken for a number says nothing against the term.
+	terms = []string{"zero", "007"}
+	wantAnswers(t, terms, open(t, db.DSN, query("SELECT (SELECT MAX(word + 0) FROM t WHERE id = 12) AS n FROM t WHERE word = ?")).fetch(t, terms...), []string{"(12)", "(12)"})
 }
 
 func testScansAreRefused(t *testing.T, server *testserver.MySQL) {

@@ -17,6 +17,8 @@ const (
 	maxRequestBytes = 1 << 20
 	// requestSlack covers a request's fixed words.
 	requestSlack = 256
+	// showWarnings follows a statement whose values may be cut, since the driver does not tell of warnings.
+	showWarnings = ";SHOW WARNINGS"
 )
 
 // A connection is a read-only session that takes many statements in a round trip.
@@ -118,7 +120,7 @@ func (s *script) execute(name string, parameters []parameter, parts []string, co
 	}
 }
 
-func (s *script) showWarnings() { s.statements = append(s.statements, ";SHOW WARNINGS"...) }
+func (s *script) showWarnings() { s.statements = append(s.statements, showWarnings...) }
 
 func (s *script) size() int { return len(s.assignments) + len(s.statements) }
 

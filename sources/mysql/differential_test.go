@@ -262,6 +262,56 @@ func testQueriesOfEveryForm(t *testing.T, server *testserver.MySQL) {
 	}
 }
 
+func testComputedColumns(t *testing.T, server *testserver.MySQL) {
+	db := server.NewDatabase(t, `CREATE TABLE t (id INT PRIMARY KEY, term VARCHAR(9) COLLATE utf8mb4_general_ci, pos INT, price DECIMAL(8,2),
+		score FLOAT, date DATETIME, INDEX (term))`)
+	insertRows(t, db, 60, func(id int) []any {
+		return []any{id, fmt.Sprint([]string{"é", "E"}[id%2], id%19), -id, []any{"12.34", "-0.05", nil}[id%3], float64(id) / 7, "2020-02-29 01:02:03"}
+	})
+	var terms []string
+	for _, number := range numbers(20) {
+		terms = append(terms, "e"+number)
+	}
+	for selected, joins := range map[string]bool{
+		"price * 1.2 AS gross, -(price + id) / (id - 1), t.*":                    true,
+		"HEX(term), UPPER(term) AS u, CONCAT(term, ':', price), NULL AS no, 7":   true,
+		"ROUND(price / 3, 1) AS r, COALESCE(price, 0), CAST(score AS CHAR) AS s": true,
+		"date, DATE(date) AS day, DATE_FORMAT(date, '%Y?') AS year":              true,
+		"-pos AS pos":        false,
+		"id, 'pos'":          false,
+		"DISTINCT(price)":    false,
+		"ROUND(SUM(pos))":    false,
+		"id, ROUND(RAND(1))": false,
+	} {
+		sql := "SELECT " + selected + " FROM t WHERE term = ? ORDER BY pos LIMIT 2"
+		t.Run(selected, func(t *testing.T) {
+			dsn := db.DSN + "?sql_mode=%27%27"
+			database := open(t, dsn, query(sql))
+			if database.joins(t) != joins {
+				t.Errorf("joined is not %t", joins)
+			}
+			if joins {
+				wantAnswers(t, terms, database.fetch(t, terms...), open(t, dsn, query(unjoinable(sql))).fetch(t, terms...))
+			}
+		})
+	}
+}
+
+func TestJoinSeesDroppedValuesAndOrdersShortYears(t *testing.T) {
+	t.Parallel()
+	server := testserver.StartMySQL(t, "--max-allowed-packet=16K", "--net-buffer-length=1K")
+	db := server.NewDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, body TEXT)", "INSERT INTO t VALUES (1, 'a'), (2, REPEAT('b', 9000))")
+	terms := numbers(2)
+	database := open(t, db.DSN, query("SELECT CONCAT(body, body) FROM t WHERE id = ?"))
+	if wantAnswers(t, terms, database.fetch(t, terms...), []string{"(aa)", rejected}); !database.joins(t) {
+		t.Error("the query is not joined")
+	}
+	if server.IsMariaDB {
+		db.Run(t, "CREATE TABLE years (id INT, year YEAR(2)); INSERT INTO years VALUES (1, 1999), (1, 2001)")
+		compareForms(t, db.DSN, "table: years, where: id, columns: year, order_by: year, limit: 1", "SELECT year FROM years WHERE id = ? ORDER BY year LIMIT 1", terms, true)
+	}
+}
+
 func testTermsOfSeveralParts(t *testing.T, server *testserver.MySQL) {
 	db := server.NewDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, tenant_id INT, word VARCHAR(9), INDEX (tenant_id, word))")
 	random := rand.New(rand.NewPCG(2, 0))

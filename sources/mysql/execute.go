@@ -3,7 +3,6 @@ package mysql
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strings"
 
 	"preheat/internal/mysqlconn"
@@ -23,9 +22,6 @@ func (w *worker) execute(ctx context.Context, terms []*pipeline.Result) (settled
 		return 1, nil
 	}
 	err = w.conn.roundTrip(ctx, request, func(reply *reply) error {
-		if err := reply.expect(w.plan.columns, 0); err != nil {
-			return err
-		}
 		for {
 			if err := w.readAnswer(reply, terms[settled]); err != nil {
 				return err
@@ -78,6 +74,10 @@ func (w *worker) script(terms []*pipeline.Result) (request string, count int) {
 }
 
 func (w *worker) readAnswer(reply *reply, term *pipeline.Result) error {
+	// A table can be altered between two statements of a round trip.
+	if err := reply.expect(w.plan.columns, 0); err != nil {
+		return err
+	}
 	digitBits := w.store.digitBits
 	rows, err := reply.rows(&w.store, maxTermRowBytes)
 	if err != nil {
@@ -92,6 +92,13 @@ func (w *worker) readAnswer(reply *reply, term *pipeline.Result) error {
 			w.reject(term, reason)
 			return nil
 		}
+		// The made-up term may not have got as far as the comparison.
+		for _, parameter := range w.plan.statement.parameters {
+			if len(warnings) > 0 && parameter.misread(w.split(term.Term), warnings) {
+				term.Rejection = w.plan.statement.shape[parameter.part] + notANumber
+				return nil
+			}
+		}
 	}
 	term.Rows = rows
 	return nil
@@ -102,10 +109,6 @@ func (w *worker) doubt(warnings []warning, digitBits bool) string {
 	for _, warning := range warnings {
 		if reason, cut := cutReasons[warning.code]; cut {
 			return reason
-		}
-		if textAsNumber.MatchString(warning.message) {
-			w.warnOnce("mysql.query compares text with a number, so the server takes 12abc for 12 and abc for 0; " +
-				"if terms are integers, set mysql.term_type to int, which rejects the others")
 		}
 	}
 	switch {
@@ -122,8 +125,6 @@ func (w *worker) reject(term *pipeline.Result, reason string) {
 	term.Rejection = reason
 	w.warnOnce("rejecting terms: " + reason)
 }
-
-var textAsNumber = regexp.MustCompile(`^Truncated incorrect (DOUBLE|DECIMAL|INTEGER) value`)
 
 // cutReasons has the server's codes for an incomplete result.
 var cutReasons = map[uint16]string{

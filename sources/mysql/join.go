@@ -31,8 +31,11 @@ func (w *worker) join(ctx context.Context, terms []*pipeline.Result) (open []*pi
 	}
 	most := len(listed) * (wanted + spareRows)
 	request := fmt.Sprintf("%s%s%s LIMIT %d", planned.head, appendLiteral(nil, string(list), w.conn.Collation), planned.tail, most)
+	if planned.computes {
+		request += showWarnings
+	}
 
-	width, read := len(w.plan.columns), 0
+	width, read, doubt := len(w.plan.columns), 0, ""
 	found := make([][]pipeline.Row, len(terms))
 	err = w.conn.roundTrip(ctx, request, func(reply *reply) error {
 		if err := reply.expect(w.plan.columns, 1+len(planned.order)); err != nil {
@@ -42,11 +45,18 @@ func (w *worker) join(ctx context.Context, terms []*pipeline.Result) (open []*pi
 		if err != nil {
 			return err
 		}
+		if planned.computes {
+			warnings, err := reply.warnings()
+			if err != nil {
+				return err
+			}
+			doubt = w.doubt(warnings, w.store.digitBits > 0)
+		}
 		read = len(rows)
 		return groupRows(found, rows, width, listed)
 	})
 	// The statements will show whether a refusal is only the join's, such as a time limit that is meant for one term.
-	if errors.Is(err, errTooLarge) || errors.Is(err, errColumnsChanged) || refusedForGood(err) || err == nil && read == most {
+	if errors.Is(err, errTooLarge) || errors.Is(err, errColumnsChanged) || refusedForGood(err) || err == nil && (read == most || doubt != "") {
 		w.store = rowStore{}
 		return terms, nil
 	}

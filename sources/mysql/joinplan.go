@@ -19,6 +19,8 @@ type join struct {
 	keys       []joinKey
 	order      rowOrder
 	limit      int
+	// computes is set when the select list has an expression.
+	computes bool
 }
 
 // planJoin returns nil unless a join gives the statement's own rows, through indexes or from small tables.
@@ -37,15 +39,14 @@ func (c *connection) planJoin(ctx context.Context, query *statement) (*join, err
 func refusedForGood(err error) bool { return mysqlconn.Code(err) != 0 && !mysqlconn.Passing(err) }
 
 func (c *connection) tryJoin(ctx context.Context, query *statement, plain *lookup) (*join, error) {
-	tables := scope{}
 	for _, table := range plain.tables {
-		stored, err := c.isStoredTable(ctx, table.name)
-		if err != nil || !stored {
+		if stored, err := c.isStoredTable(ctx, table.name); err != nil || !stored {
 			return nil, err
 		}
-		if tables[table.alias], err = c.columnsOf(ctx, table.name); err != nil {
-			return nil, err
-		}
+	}
+	tables, err := c.scopeOf(ctx, plain)
+	if err != nil {
+		return nil, err
 	}
 	planned := newJoin(query.parameters, plain, tables)
 	if planned == nil || len(tables) != len(plain.tables) {
@@ -60,6 +61,16 @@ func (c *connection) tryJoin(ctx context.Context, query *statement, plain *looku
 
 // A scope has the columns of a statement's tables, by alias.
 type scope map[string]tableColumns
+
+func (c *connection) scopeOf(ctx context.Context, plain *lookup) (tables scope, err error) {
+	tables = scope{}
+	for _, table := range plain.tables {
+		if tables[table.alias], err = c.columnsOf(ctx, table.name); err != nil {
+			return nil, err
+		}
+	}
+	return tables, nil
+}
 
 // find reports false unless exactly one table has the column.
 func (s scope) find(use columnUse) (found tableColumn, unique bool) {
@@ -91,7 +102,11 @@ func newJoin(parameters []parameter, plain *lookup, tables scope) *join {
 	if slices.ContainsFunc(plain.named, func(use columnUse) bool { _, unique := tables.find(use); return !unique }) {
 		return nil
 	}
-	planned := &join{limit: plain.limit}
+	// Sorting several tables takes a temporary one, which may store a computed value in a form of its own.
+	if plain.computes && len(plain.tables) > 1 {
+		return nil
+	}
+	planned := &join{limit: plain.limit, computes: plain.computes}
 	selected, declarations := []string{plain.selected, "preheat_place"}, []string{"preheat_place FOR ORDINALITY"}
 	for i, use := range plain.keys {
 		column, _ := tables.find(use)

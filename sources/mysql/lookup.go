@@ -11,7 +11,8 @@ import (
 //
 //	SELECT columns FROM table [[LEFT] JOIN table ON ...] WHERE column = ? [AND ...] [ORDER BY columns] [LIMIT n]
 //
-// Other conditions compare a column with a column, a constant or NULL.
+// Other conditions compare a column with a column, a constant or NULL. A selected
+// column may be computed from its row, by arithmetic and by rowFunctions.
 type lookup struct {
 	// selected, from and where are the statement's clauses, in which parameter i is listColumn(i).
 	selected, from, where string
@@ -23,6 +24,8 @@ type lookup struct {
 	order []orderedColumn
 	// limit is 0 for all rows.
 	limit int
+	// computes is set when more than columns is selected.
+	computes bool
 }
 
 type tableUse struct {
@@ -46,13 +49,18 @@ type orderedColumn struct {
 }
 
 // The grammar of a lookup is a pattern over one letter for each token: n is a name, 9 a number,
-// t another constant, and ~ has no place in it. Other kinds of join must not pass for an alias.
+// t another constant, f a function, and ~ has no place in it. Other kinds of join must not pass
+// for an alias, nor DISTINCT for a column. The server has seen to it that brackets match.
 var (
 	keywordLetters = map[string]byte{
 		"SELECT": 'S', "FROM": 'F', "WHERE": 'W', "AND": 'A', "ORDER": 'O', "BY": 'B', "LIMIT": 'L',
 		"AS": 'a', "ASC": 'd', "DESC": 'd', "IS": 'I', "NOT": 'N', "NULL": 'U', "TRUE": 't', "FALSE": 't',
 		"JOIN": 'J', "ON": 'X', "INNER": 'i', "LEFT": 'l', "OUTER": 'o', "RIGHT": '~', "CROSS": '~', "NATURAL": '~',
+		"DISTINCT": '~', "DISTINCTROW": '~',
 	}
+	// rowFunctions depend on nothing but their arguments and the session's settings.
+	rowFunctions  = strings.Fields(`ABS CAST CEIL CEILING COALESCE CONCAT CONCAT_WS DATE DATE_FORMAT FLOOR HEX IFNULL LOWER ROUND TRUNCATE UPPER`)
+	storedItems   = regexp.MustCompile(`^` + storedPattern + `(?:,` + storedPattern + `)*$`)
 	lookupGrammar = regexp.MustCompile(`^S(` + itemPattern + `(?:,` + itemPattern + `)*)` +
 		`F(` + tablePattern + `(?:(?:i|lo?)?J` + tablePattern + `X` + testPattern + `(?:A` + testPattern + `)*)*)` +
 		`W(` + conditionPattern + `(?:A` + conditionPattern + `)*)` +
@@ -63,7 +71,9 @@ var (
 
 const (
 	namePattern      = `n(?:\.n)?`
-	itemPattern      = `(?:\*|n\.\*|` + namePattern + `(?:an)?)`
+	storedPattern    = `(?:\*|n\.\*|` + namePattern + `(?:an)?)`
+	operandPattern   = `(?:f?\(|-)*(?:` + namePattern + `|9(?:\.9)?|t|U)(?:\)|an)*`
+	itemPattern      = `(?:` + storedPattern + `|` + operandPattern + `(?:[-+*/]` + operandPattern + `)*)`
 	tablePattern     = namePattern + `(?:a?n)?`
 	testPattern      = namePattern + `(?:(?:=|<>|!=|[<>]=?)(?:-?9|t|` + namePattern + `)|IN?U)`
 	conditionPattern = `(?:` + namePattern + `=\?|` + testPattern + `)`
@@ -89,6 +99,9 @@ func lettersOf(tokens []token) []byte {
 	letters := make([]byte, len(tokens))
 	for i, next := range tokens {
 		letters[i] = letterOf(next)
+		if i+1 < len(tokens) && tokens[i+1].is("(") && slices.ContainsFunc(rowFunctions, next.is) {
+			letters[i] = 'f'
+		}
 	}
 	return letters
 }
@@ -103,6 +116,7 @@ func (s *statement) asLookup() *lookup {
 	selected, from, where, order, limit := clause(1), clause(2), clause(3), clause(4), clause(5)
 
 	found := &lookup{from: rewrite(s.sql, from, func(i int) string { return from[i].text })}
+	found.computes = !storedItems.Match(lettersOf(selected))
 	everything := found.readTables(from)
 	found.selected = rewrite(s.sql, selected, func(i int) string {
 		if selected[i].is("*") && (i == 0 || selected[i-1].is(",")) {
@@ -167,12 +181,14 @@ func (l *lookup) readColumns(clause []token) map[int]columnUse {
 	return columns
 }
 
-// readOrder reports false for an order by a name given with AS, which hides the table's column of that name.
+// readOrder reports false for an order by a name that AS or a string gives to a selected column, which hides the table's column of that name.
 func (l *lookup) readOrder(order, selected []token) bool {
 	var renamed []string
 	for i, next := range selected {
 		if next.is("AS") {
 			renamed = append(renamed, strings.ToLower(selected[i+1].name()))
+		} else if next.kind == quotedText {
+			renamed = append(renamed, strings.ToLower(strings.Trim(next.text, "' ")))
 		}
 	}
 	columns := l.readColumns(order)

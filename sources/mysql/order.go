@@ -20,8 +20,10 @@ type sortKey struct {
 // newSortKey reports false for a column that only the server can order, such as text.
 func newSortKey(column tableColumn, use orderedColumn) (sortKey, bool) {
 	key := sortKey{expression: use.quoted(), compare: compareDigits, descending: use.descending}
-	switch name, _ := column.baseType(); name {
-	case "decimal", "date", "datetime", "year":
+	switch name, length := column.baseType(); name {
+	case "decimal", "date", "datetime":
+	case "year":
+		return key, length != 2 // which prints 1999 as 99 and 2001 as 01
 	case "timestamp":
 		// Its text repeats an hour when the clocks go back. A zero timestamp is not NULL.
 		key.expression = fmt.Sprintf("IF(%s <=> NULL, NULL, COALESCE(UNIX_TIMESTAMP(%[1]s), 0))", key.expression)

@@ -25,24 +25,26 @@ type driverRows interface {
 // A reply is the result sets of one round trip.
 type reply struct {
 	driverRows
-	fields []field
-	values []driver.Value
+	described []pipeline.Column
+	fields    []field
+	values    []driver.Value
 }
 
-// columns describes the current result set, and readies rows for sets like it.
+// columns describes the current result set until the next call, and readies rows for it.
 func (r *reply) columns() []pipeline.Column {
 	names := r.Columns()
-	columns := make([]pipeline.Column, len(names))
-	r.fields, r.values = make([]field, len(names)), make([]driver.Value, len(names))
+	if len(names) != len(r.fields) {
+		r.described, r.fields, r.values = make([]pipeline.Column, len(names)), make([]field, len(names)), make([]driver.Value, len(names))
+	}
 	for i, name := range names {
 		typeName := r.ColumnTypeDatabaseTypeName(i)
-		columns[i] = pipeline.Column{Name: name, Kind: kindOf(typeName)}
+		r.described[i] = pipeline.Column{Name: name, Kind: kindOf(typeName)}
 		r.fields[i] = field{bits: typeName == "BIT", integer: typeName == "UNSIGNED BIGINT", decimals: -1}
 		if _, scale, _ := r.ColumnTypePrecisionScale(i); scale <= maxDecimals {
 			r.fields[i].decimals = int(scale)
 		}
 	}
-	return columns
+	return r.described
 }
 
 // maxDecimals is the most that a float can be declared with. Servers mark one without a declaration by a larger number.

@@ -49,8 +49,11 @@ func queryStatement(section config.MySQL, shape pipeline.Shape, sqlMode string) 
 		if err != nil {
 			return nil, err
 		}
-		kind := textParameter
-		if section.TermType.Of(shape[part]) == config.IntTerm {
+		kind := untypedParameter
+		switch section.TermType.Of(shape[part]) {
+		case config.StringTerm:
+			kind = textParameter
+		case config.IntTerm:
 			kind = integerParameter
 		}
 		query.parameters = append(query.parameters, parameter{part: part, kind: kind})

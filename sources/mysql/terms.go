@@ -17,7 +17,15 @@ const (
 	integerParameter
 	// numberParameter is for a table's DECIMAL, FLOAT or DOUBLE column.
 	numberParameter
+	// untypedParameter is text for want of a term_type or a known column.
+	untypedParameter
+	// numeralParameter is an untyped one that the server has been seen to read as a number.
+	numeralParameter
 )
+
+func (p parameter) isSentAsText() bool {
+	return p.kind != integerParameter && p.kind != numberParameter
+}
 
 // maxTermBytes keeps a single term's request far below any usual max_allowed_packet.
 const maxTermBytes = 64 << 10
@@ -36,6 +44,8 @@ func (s *statement) rejection(term pipeline.Term, parts []string) string {
 			return s.shape[parameter.part] + " is not a plain 64-bit integer"
 		case parameter.kind == numberParameter && !plainNumber.MatchString(part):
 			return s.shape[parameter.part] + " is not a plain number"
+		case parameter.kind == numeralParameter && !plainNumber.MatchString(part):
+			return s.shape[parameter.part] + notANumber
 		case !utf8.ValidString(part):
 			return s.shape[parameter.part] + " is not valid UTF-8"
 		}
@@ -52,7 +62,7 @@ func isInteger(text string) bool {
 
 // appendValue appends a part that rejection has passed, as SQL.
 func (p parameter) appendValue(dst []byte, parts []string, collation string) []byte {
-	if p.kind == textParameter {
+	if p.isSentAsText() {
 		return appendLiteral(dst, parts[p.part], collation)
 	}
 	return append(dst, parts[p.part]...)

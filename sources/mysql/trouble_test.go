@@ -34,6 +34,25 @@ func testFailedQueryIsAnError(t *testing.T, server *testserver.MySQL) {
 	}
 }
 
+func testColumnsChangeWithinABatch(t *testing.T, server *testserver.MySQL) {
+	db := server.NewDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, price INT)", "INSERT INTO t VALUES (1, 10), (2, 20)",
+		"CREATE TABLE new AS SELECT price, id FROM t")
+	reading := open(t, db.DSN, query("SELECT * FROM t WHERE id <= 2 AND SLEEP(? - 1) = 0")+", term_type: int").read(t, pipeline.FullPace, "2", "2", "1")
+	var results []pipeline.Result
+	ended := make(chan error)
+	go func() {
+		var err error
+		results, err = pipeline.Collect(reading.Results)
+		ended <- err
+	}()
+	eventually(t, "the statement runs", func() bool { return len(running(t, db, "User sleep")) > 0 })
+	db.Run(t, "RENAME TABLE t TO old, new TO t")
+	// On a slow machine the batch may be over before the change.
+	if err := <-ended; !errors.Is(err, errColumnsChanged) && (err != nil || show(results[2].Rows) != "(1,10)(2,20)") {
+		t.Errorf("got %v and %v", results, err)
+	}
+}
+
 // sleepy is a query that takes as many seconds as the term is over 1.
 const sleepy = `query: "SELECT id FROM t WHERE id <= 2 AND SLEEP(? - 1) = 0", term_type: int`
 
@@ -173,6 +192,19 @@ func TestRestoreUsesOneConnectionAtItsRate(t *testing.T) {
 	}
 	if took := time.Since(started); len(connections) != 1 || took < 500*time.Millisecond {
 		t.Errorf("%d connections, in %s", len(connections), took)
+	}
+}
+
+func TestRateHoldsOverAllConnections(t *testing.T) {
+	t.Parallel()
+	db := numbered(t, testserver.SharedMySQL(t), 1)
+	for _, pace := range []pipeline.Pace{pipeline.FullPace, pipeline.RestorePace} {
+		reading := open(t, db.DSN, "table: t, where: id, columns: id, rate: 100, connections: 8").read(t, pace, numbers(110)...)
+		started := time.Now()
+		// The first tenth of a second's share goes at once.
+		if results, err := pipeline.Collect(reading.Results); err != nil || len(results) != 110 || time.Since(started) < 990*time.Millisecond {
+			t.Errorf("%d results in %s: %v", len(results), time.Since(started), err)
+		}
 	}
 }
 
