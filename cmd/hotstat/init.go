@@ -128,10 +128,22 @@ func pathFrom(folder, log string) (string, error) {
 	return relative, err
 }
 
+// isConfig keeps --force from replacing a log. A file named like a config may be a broken one.
+func isConfig(path string) bool {
+	if extension := filepath.Ext(path); extension == ".yaml" || extension == ".yml" {
+		return true
+	}
+	_, err := config.Load(path)
+	return err == nil
+}
+
 // writeConfig leaves either the whole text at path or what was there before.
 func writeConfig(path string, text []byte, replace bool) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return fmt.Errorf("making the config's folder: %w", err)
+	}
+	if _, err := os.Stat(path); err == nil && !isConfig(path) {
+		return pipeline.Usagef("%s exists and is not a config; --config names the file to write, such as search.yaml", path)
 	}
 	if replace {
 		return renameio.WriteFile(path, text, 0o644)

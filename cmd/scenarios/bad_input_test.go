@@ -23,7 +23,7 @@ func TestBadInputGetsOneClearMessage(t *testing.T) {
 	}{
 		"missing log":     {set("logs.paths", "[gone.log]"), build, 1, "gone.log"},
 		"empty log":       {func(s shop) { s.Write("queries.log", "\n\n") }, build, 1, "no terms"},
-		"wrong column":    {set("mysql.columns", "[nmae]"), build, 2, "nmae"},
+		"wrong column":    {set("mysql.columns", "[title]"), build, 2, "title"},
 		"unknown setting": {set("cache.tll", "5h"), run, 2, `unknown setting "cache.tll"`},
 		"unset variable":  {func(s shop) { delete(s.Env, "REDIS_URL") }, run, 2, "export REDIS_URL"},
 		"missing config":  {func(shop) {}, append(run, "-c", "gone.yaml"), 2, "hotstat init"},

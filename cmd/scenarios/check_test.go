@@ -19,8 +19,8 @@ func TestCheckTriesEverythingAndWritesNothing(t *testing.T) {
 	s.Env["REDIS_URL"] = "redis://narrow:s3cr3t@" + s.redis.Addr
 	s.Run("warmer", "check").Exits(1).Says("redis:", `"product:1"`)
 
-	s.Settings["logs.paths"], s.Settings["mysql.table"] = "[gone.log]", "prodcuts"
-	result := s.Run("warmer", "check", "--json").Says("gone.log", "prodcuts")
+	s.Settings["logs.paths"], s.Settings["mysql.table"] = "[gone.log]", "wares"
+	result := s.Run("warmer", "check", "--json").Says("gone.log", "wares")
 	var report struct {
 		OK     bool
 		Checks []struct {

@@ -82,3 +82,12 @@ func TestCheckWarnsWhenNoTermHasRows(t *testing.T) {
 	s.Write("queries.log", "product-1\n")
 	s.Run("warmer", "check").Exits(0).Says("none of the terms tried has rows", "product-1")
 }
+
+func TestInitDoesNotReplaceALog(t *testing.T) {
+	s := newShop(t, 3)
+	log := s.Read("queries.log")
+	s.Run("hotstat", "init", "queries.log", "--config", "queries.log", "--force").Exits(2).Says("is not a config")
+	if s.Read("queries.log") != log {
+		t.Error("the log was replaced")
+	}
+}

@@ -114,6 +114,9 @@ func (s *sample) columns(ctx context.Context) []Candidate {
 		}
 		headless, named = append(headless, all), append(named, below)
 	}
+	if lower, found := underSecondHeader(named); found {
+		named, header = lower, true
+	}
 	if s.settings.Header = &header; !header {
 		return headless
 	}
@@ -123,6 +126,21 @@ func (s *sample) columns(ctx context.Context) []Candidate {
 		}
 	}
 	return named
+}
+
+// underSecondHeader names each column by its first value, as in a spreadsheet whose top row only groups the columns.
+// One such name could be a term by chance, so it takes two.
+func underSecondHeader(columns []Candidate) (lower []Candidate, found bool) {
+	names := 0
+	for _, column := range columns {
+		if len(column.values) > 1 {
+			if column.name, column.values = column.values[0], column.values[1:]; namesAColumn(column) {
+				names++
+			}
+		}
+		lower = append(lower, column)
+	}
+	return lower, names >= 2
 }
 
 // namesAColumn knows a header above columns of words, which looks like any other row.

@@ -89,6 +89,7 @@ func TestSettingsFindTheTerm(t *testing.T) {
 		{"pages.log", access("/docs/ENCODED?utm_term=USER", "http://example.com/?q=USER"), "access path", "/docs/red+shoes"},
 		{"headless.log", lines("uUSER\t2603011000SECOND\tWORD"), "tsv 3 time=2 layout=060102150405", "red shoes"},
 		{"header.tsv", "when\tvisitor\twhat\n" + lines("2026-03-01 10:00:SECOND\tvUSER\tWORD"), "tsv what time=when", "red shoes"},
+		{"grouped.csv", "Request,,Search\ntime,user,query\n" + lines("2026-03-01 10:00:SECOND,uUSER,WORD"), "csv query time=time", "red shoes"},
 		{"words.csv", "user,user_query\n" + lines("uUSER,WORD"), "csv user_query", "red shoes"},
 		{"excel.csv", "\ufeffSearches in March\r\nOrder ID;Search Term;Status\r\n" + lines("SERIAL;\"WORD\";200\r"), "csv Search Term", "red shoes"},
 		{"twice.csv", "ts,q,q\n" + lines("SERIAL,WORD,"), "csv 2 time=ts", "red shoes"},
