@@ -64,6 +64,9 @@ func testTextIsNotTakenForANumber(t *testing.T, server *testserver.MySQL) {
 			wantAnswers(t, terms, open(t, db.DSN, query(sql)+", term_type: string").fetch(t, terms...), askAlone(t, db.DSN, sql, terms, asText))
 		})
 	}
+	// The made-up term never gets to this comparison.
+	hidden := open(t, db.DSN, query("SELECT id FROM t WHERE IF(? LIKE '"+sampleText+"%', FALSE, id + 0 = CONCAT(?, LEFT(word, 0)))"))
+	wantAnswers(t, terms[:6], hidden.fetch(t, terms[:6]...), want[:6])
 	// Stored text that is taken for a number says nothing against the term.
 	terms = []string{"zero", "007"}
 	wantAnswers(t, terms, open(t, db.DSN, query("SELECT (SELECT MAX(word + 0) FROM t WHERE id = 12) AS n FROM t WHERE word = ?")).fetch(t, terms...), []string{"(12)", "(12)"})
