@@ -2,7 +2,6 @@ package encode
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"preheat/pipeline"
+	"preheat/pipeline/tail"
 )
 
 // maxAnswer is the longest line that is read: room for the largest value that Redis takes, in base64.
@@ -29,12 +29,12 @@ type process struct {
 	lines  *bufio.Scanner
 	// sending is held by the goroutine that writes, since a program answers while it is still being asked.
 	sending sync.WaitGroup
-	stderr  tail
+	stderr  tail.Buffer
 	wait    func() error
 }
 
 func startProcess(ctx context.Context, command Command) (_ *process, err error) {
-	p := &process{Command: command}
+	p := &process{Command: command, stderr: tail.Buffer{Size: 1000}}
 	p.ctx, p.cancel = context.WithCancelCause(ctx)
 	p.cmd = exec.CommandContext(p.ctx, command.Args[0], command.Args[1:]...)
 	p.cmd.Dir, p.cmd.Stderr, p.cmd.WaitDelay = command.Dir, &p.stderr, time.Second
@@ -121,18 +121,8 @@ func (p *process) stop() {
 func (p *process) failure(cause error) error {
 	p.stop()
 	err := fmt.Errorf("cache.command (%s) failed %w", p.Args[0], cause)
-	if said := bytes.TrimSpace(p.stderr); len(said) > 0 {
+	if said := p.stderr.String(); said != "" {
 		return fmt.Errorf("%w; its standard error ends: %q", err, said)
 	}
 	return err
-}
-
-// A tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(text []byte) (int, error) {
-	const kept = 1000
-	*t = append(*t, text...)
-	*t = (*t)[max(0, len(*t)-kept):]
-	return len(text), nil
 }

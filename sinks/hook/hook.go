@@ -8,13 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"strings"
 	"syscall"
 	"time"
 
 	"preheat/internal/config"
 	"preheat/pipeline"
+	"preheat/pipeline/tail"
 )
+
+const tailBytes = 4096
 
 // Run executes the hook, if it has a command, with the summary on its standard input, and logs what it prints.
 // The time limit, or the end of ctx, kills it together with its children.
@@ -31,7 +33,7 @@ func Run(ctx context.Context, hook config.Hook, summary pipeline.Summary, observ
 		fmt.Errorf("killed after %s; raise %s.timeout if it needs longer", hook.Timeout, hook.Name))
 	defer cancel()
 
-	var output tail
+	output := tail.Buffer{Size: tailBytes}
 	cmd := exec.CommandContext(ctx, hook.Command[0], hook.Command[1:]...)
 	cmd.Dir = hook.Dir
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(append(input, '\n')), &output, &output
@@ -42,7 +44,7 @@ func Run(ctx context.Context, hook config.Hook, summary pipeline.Summary, observ
 	cmd.WaitDelay = time.Second
 
 	err = cmd.Run()
-	printed := strings.TrimSpace(string(output))
+	printed := output.String()
 	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		observer.Log.Info("ran "+hook.Name, "program", hook.Command[0], "output", printed)
@@ -56,15 +58,4 @@ func Run(ctx context.Context, hook config.Hook, summary pipeline.Summary, observ
 		err = fmt.Errorf("%w; it printed %q", err, printed)
 	}
 	return fmt.Errorf("%s: %s: %w", hook.Name, hook.Command[0], err)
-}
-
-// A tail keeps the end of what is written to it.
-type tail []byte
-
-const tailBytes = 4096
-
-func (t *tail) Write(text []byte) (int, error) {
-	*t = append(*t, text...)
-	*t = (*t)[max(0, len(*t)-tailBytes):]
-	return len(text), nil
 }

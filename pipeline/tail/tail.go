@@ -1,0 +1,19 @@
+// Package tail keeps the last words of a program whose output has no bound.
+package tail
+
+import "strings"
+
+// A Buffer keeps the last Size bytes that are written to it.
+type Buffer struct {
+	Size int
+	kept []byte
+}
+
+func (b *Buffer) Write(text []byte) (int, error) {
+	b.kept = append(b.kept, text...)
+	b.kept = b.kept[max(0, len(b.kept)-b.Size):]
+	return len(text), nil
+}
+
+// String leaves out the space around the text.
+func (b *Buffer) String() string { return strings.TrimSpace(string(b.kept)) }
