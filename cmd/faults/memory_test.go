@@ -21,6 +21,8 @@ func memoryScenarios() (all []scenario) {
 	}
 	return append(all,
 		scenario{"maxmemory_lowered", func(r *trial) { limitLowered(r, "noeviction") }},
+		scenario{"maxmemory_lowered_evicting", func(r *trial) { limitLowered(r, oneOf(r, policies[1:]...)) }},
+		scenario{"full_lfu_unread", fullOfUnreadKeys},
 		scenario{"full_lru", func(r *trial) { runsFull(r, oneOf(r, "allkeys-lru", "volatile-lru"), 0) }},
 		scenario{"full_lfu", func(r *trial) { runsFull(r, oneOf(r, "allkeys-lfu", "volatile-lfu"), 0) }},
 		scenario{"full_and_too_small", func(r *trial) { runsFull(r, oneOf(r, "allkeys-lru", "allkeys-lfu"), bulky) }},
@@ -64,8 +66,27 @@ func limitLowered(r *trial, policy string) {
 	r.revise()
 	r.Build()
 	result := r.startLoad().strike(func() { r.limitMemory(server, r.random.IntN(1<<20)) }).end()
+	r.settleAfterEviction(server, result)
+}
+
+// fullOfUnreadKeys leaves LFU no reason to prefer the application's keys to those just loaded.
+func fullOfUnreadKeys(r *trial) {
+	server := r.standalone("--maxmemory-policy", "allkeys-lfu")
+	r.fill(0, 10_000)
+	r.revise()
+	r.Build()
+	r.limitMemory(server, r.random.IntN(100<<10))
+	r.settleAfterEviction(server, r.Warm())
+}
+
+// settleAfterEviction allows for the one key in 500 that an evicting server may drop without warmer counting it.
+func (r *trial) settleAfterEviction(server *testserver.Redis, result testshop.Result) {
 	r.liftLimit()
+	if server.Info(r.t, "Stats", "evicted_keys") != "0" {
+		r.uncounted = products / 500
+	}
 	r.settle(result)
+	r.uncounted = 0
 }
 
 // fill writes a kilobyte to each of a range of the application's other keys.
