@@ -86,7 +86,7 @@ func (r *trial) read() (held map[string]stored) {
 
 // forEachOwner leaves out a master without slots, as a dead one remains after a failover.
 func forEachOwner(ctx context.Context, cluster *redis.ClusterClient, visit func(context.Context, *redis.Client) error) error {
-	ranges, err := cluster.ClusterSlots(ctx).Result()
+	ranges, err := cluster.ClusterSlots(ctx).Result() //nolint:staticcheck // Redis 6.2 has no CLUSTER SHARDS
 	if err != nil {
 		return err
 	}
