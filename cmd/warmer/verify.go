@@ -5,18 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"preheat/internal/cli"
+	"preheat/internal/config"
 	"preheat/internal/terminal"
 	"preheat/pipeline"
+	"preheat/pipeline/count"
 )
 
 func verifyCommand(app *cli.App) *cobra.Command {
-	var path, threshold string
+	var path string
+	threshold := config.Percent(95 * count.Percent)
 	var sample int64
 	command := &cobra.Command{
 		Use:   "verify",
@@ -30,14 +31,9 @@ application has rewritten counts as different.`,
 	flags := command.Flags()
 	flags.StringVar(&path, "snapshot", "", "compare with this `file` instead of the newest")
 	flags.Int64Var(&sample, "sample", 0, "check about this many `keys`, favouring hot ones (default: all)")
-	flags.StringVar(&threshold, "threshold", "95%", "the `share` of traffic that must be present")
+	flags.TextVar(&threshold, "threshold", threshold, "the `share` of traffic that must be present")
 
 	command.RunE = withSite(app, func(ctx context.Context, s *site) error {
-		digits, isPercent := strings.CutSuffix(threshold, "%")
-		needed, err := strconv.ParseFloat(digits, 64)
-		if inRange := needed >= 0 && needed <= 100; err != nil || !isPercent || !inRange {
-			return pipeline.Usagef("--threshold is %q; give a share from 0%% to 100%%", threshold)
-		}
 		if sample < 0 {
 			return pipeline.Usagef("--sample is %d; give a number of keys", sample)
 		}
@@ -58,18 +54,18 @@ application has rewritten counts as different.`,
 		} else {
 			printVerdict(snapshot.Path(), verdict)
 		}
-		return errors.Join(err, s.judge(ctx, snapshot, verdict, needed))
+		return errors.Join(err, s.judge(ctx, snapshot, verdict, threshold))
 	})
 	return command
 }
 
-func (s *site) judge(ctx context.Context, snapshot pipeline.Snapshot, verdict pipeline.Verdict, neededPercent float64) error {
+func (s *site) judge(ctx context.Context, snapshot pipeline.Snapshot, verdict pipeline.Verdict, threshold config.Percent) error {
 	if verdict.Checked == 0 {
 		return fmt.Errorf("%w: every entry has lapsed; run `warmer run --force`", cli.ErrCacheWanting)
 	}
-	if present := 100 * verdict.ByTraffic.Present; present < neededPercent {
-		return fmt.Errorf("%w: %.1f%% of the traffic is present, under the threshold of %g%%; %s",
-			cli.ErrCacheWanting, present, neededPercent, s.remedy(ctx, snapshot, verdict))
+	if present := verdict.ByTraffic.Present; present < threshold.Fraction() {
+		return fmt.Errorf("%w: %.1f%% of the traffic is present, under the threshold of %s; %s",
+			cli.ErrCacheWanting, 100*present, threshold, s.remedy(ctx, snapshot, verdict))
 	}
 	return nil
 }

@@ -14,7 +14,8 @@ const (
 	loggedRequests = 100_000
 	laterRequests  = 2_000
 
-	query = "SELECT id, CONCAT(colour, ' ', thing) AS name, cents FROM products WHERE id = ?"
+	// TRIM has preheat ask for each term alone: the embedded server would answer a join without its index.
+	query = "SELECT id, TRIM(name) AS name, cents FROM products WHERE id = ?"
 )
 
 // A shop's products are asked for by Zipf's law. One in twenty has been withdrawn, and has no row.
@@ -46,14 +47,14 @@ func (s shop) accessLog() (log []byte) {
 }
 
 func (s shop) fillTable(ctx context.Context, database *sql.DB) error {
-	if _, err := database.ExecContext(ctx, "CREATE TABLE products (id INT PRIMARY KEY, colour VARCHAR(20), thing VARCHAR(20), cents INT)"); err != nil {
+	if _, err := database.ExecContext(ctx, "CREATE TABLE products (id INT PRIMARY KEY, name VARCHAR(40), cents INT)"); err != nil {
 		return err
 	}
 	colours, things := strings.Fields("red green blue black white"), strings.Fields("kettle lamp chair scarf clock mug rug")
 	var rows []string
 	for rank, id := range s.byPopularity {
 		if rank%20 != 4 {
-			rows = append(rows, fmt.Sprintf("(%d, '%s', '%s', %d)", id, colours[id%len(colours)], things[id%len(things)], 199+id%90*100))
+			rows = append(rows, fmt.Sprintf("(%d, '%s %s', %d)", id, colours[id%len(colours)], things[id%len(things)], 199+id%90*100))
 		}
 	}
 	_, err := database.ExecContext(ctx, "INSERT INTO products VALUES "+strings.Join(rows, ","))

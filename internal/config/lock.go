@@ -23,13 +23,10 @@ type Lock struct {
 	Backend LockBackend `yaml:"backend"`
 	// URLs may hold passwords. It is empty only for a lock in the cache's own Redis.
 	URLs []string `yaml:"urls"`
-	TLS  LockTLS  `yaml:"tls"`
+	TLS  TLS      `yaml:"tls"`
 	TTL  Duration `yaml:"ttl"`
 	Wait Duration `yaml:"wait"`
 }
-
-// LockTLS is `lock.tls`, with the settings of `redis.tls`.
-type LockTLS RedisTLS
 
 // Lock returns the `lock` section with its defaults.
 func (f *File) Lock() (Lock, error) {
@@ -50,16 +47,11 @@ func (f *File) Lock() (Lock, error) {
 			}
 		}
 	}
-	switch {
-	case f.Has("lock.tls") && (section.Backend == LockZooKeeper || len(section.URLs) == 0):
+	if f.Has("lock.tls") && (section.Backend == LockZooKeeper || len(section.URLs) == 0) {
 		return section, f.invalid("lock.tls", "applies only to the lock.urls of redis, redlock, mysql and etcd; remove it")
-	case (section.TLS.Cert == "") != (section.TLS.Key == ""):
-		return section, f.invalid("lock.tls", "has only one of cert and key; a client certificate needs both")
 	}
-	for _, path := range []*string{&section.TLS.CA, &section.TLS.Cert, &section.TLS.Key} {
-		if *path != "" {
-			*path = f.resolve(*path)
-		}
+	if err := f.settleTLS("lock.tls", &section.TLS); err != nil {
+		return section, err
 	}
 	for i, url := range section.URLs {
 		// A secret read from a file often ends in a newline.

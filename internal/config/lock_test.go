@@ -16,7 +16,7 @@ func TestLockSection(t *testing.T) {
 		"lock: {backend: etcd, urls: [a]}": {Backend: LockEtcd, URLs: []string{"a"}, TTL: ttl, Wait: wait},
 		"lock: {backend: mysql}\nmysql: {dsn: a}":                    {Backend: LockMySQL, URLs: []string{"a"}, TTL: ttl, Wait: wait},
 		"lock: {backend: mysql, urls: b}\nmysql: {dsn: a}":           {Backend: LockMySQL, URLs: []string{"b"}, TTL: ttl, Wait: wait},
-		"lock: {backend: mysql}\nmysql: {dsn: a, tls: {ca: ca.pem}}": {Backend: LockMySQL, URLs: []string{"a"}, TLS: LockTLS{CA: "/jobs/ca.pem"}, TTL: ttl, Wait: wait},
+		"lock: {backend: mysql}\nmysql: {dsn: a, tls: {ca: ca.pem}}": {Backend: LockMySQL, URLs: []string{"a"}, TLS: TLS{CA: "/jobs/ca.pem"}, TTL: ttl, Wait: wait},
 	})
 	read.refuses(t, map[string]string{
 		"lock: {tls: {ca: a}}":                                   "applies only to",

@@ -8,8 +8,9 @@ import (
 
 // MySQL is the `mysql` section. It has either Query or Table.
 type MySQL struct {
-	DSN string   `yaml:"dsn"`
-	TLS MySQLTLS `yaml:"tls"`
+	DSN string `yaml:"dsn"`
+	// TLS makes a verified connection compulsory if any of its settings is given.
+	TLS TLS `yaml:"tls"`
 
 	Query   string     `yaml:"query"`
 	Table   string     `yaml:"table"`
@@ -29,14 +30,6 @@ type MySQL struct {
 	AllowScan   bool     `yaml:"allow_scan"`
 }
 
-// MySQLTLS is `mysql.tls`. Any of its settings makes a verified TLS connection compulsory.
-type MySQLTLS struct {
-	CA         string `yaml:"ca"`
-	Cert       string `yaml:"cert"`
-	Key        string `yaml:"key"`
-	ServerName string `yaml:"server_name"`
-}
-
 const maxMySQLConnections = 64
 
 // MySQL returns the `mysql` section with its defaults.
@@ -47,16 +40,12 @@ func (f *File) MySQL() (MySQL, error) {
 	}
 	// A secret read from a file often ends in a newline.
 	section.DSN = strings.TrimSpace(section.DSN)
-	for _, path := range []*string{&section.TLS.CA, &section.TLS.Cert, &section.TLS.Key} {
-		if *path != "" {
-			*path = f.resolve(*path)
-		}
+	if err := f.settleTLS("mysql.tls", &section.TLS); err != nil {
+		return section, err
 	}
 	switch {
 	case section.DSN == "":
 		return section, f.invalid("mysql.dsn", "is empty; give user:password@tcp(host:3306)/database or mysql://user:password@host:3306/database")
-	case (section.TLS.Cert == "") != (section.TLS.Key == ""):
-		return section, f.invalid("mysql.tls", "has only one of cert and key; a client certificate needs both")
 	case section.Connections < 1 || section.Connections > maxMySQLConnections:
 		return section, f.invalid("mysql.connections", "is %d; give 1 to %d", section.Connections, maxMySQLConnections)
 	case f.Has("mysql.rate") && section.Rate < 1:

@@ -20,7 +20,7 @@ func TestMySQLDefaults(t *testing.T) {
 	t.Setenv("MYSQL_DSN", "app@tcp(db)/shop\n")
 	section, err := mysqlFile(t, "dsn: '${MYSQL_DSN}', query: 'SELECT ?', tls: {ca: ca.pem}, term_type: {tenant: int}").MySQL()
 	if err != nil || section.DSN != "app@tcp(db)/shop" || section.Connections != 4 || section.Rate != 0 || section.RestoreRate != 2000 ||
-		section.Timeout.Std() != 30*time.Second || section.AllowScan || section.TLS != (MySQLTLS{CA: "/jobs/ca.pem"}) ||
+		section.Timeout.Std() != 30*time.Second || section.AllowScan || section.TLS != (TLS{CA: "/jobs/ca.pem"}) ||
 		section.TermType.Of("tenant") != IntTerm || section.TermType.Of("q") != "" {
 		t.Errorf("got %+v, %v", section, err)
 	}

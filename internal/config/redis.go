@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"net"
 	"strconv"
 	"strings"
@@ -14,11 +13,11 @@ type Redis struct {
 	// URL may be empty with Sentinel. If not, it gives the master's user, password, database and scheme.
 	URL      string        `yaml:"url"`
 	Sentinel RedisSentinel `yaml:"sentinel"`
-	TLS      RedisTLS      `yaml:"tls"`
+	TLS      TLS           `yaml:"tls"`
 	// Rate is in keys a second, and 0 for no limit.
 	Rate int `yaml:"rate"`
 	// Displace is nil unless set; see DisplaceShare.
-	Displace *RedisShare `yaml:"displace"`
+	Displace *Percent `yaml:"displace"`
 	// Timeout is 0 unless set; see ReplyTimeout.
 	Timeout Duration `yaml:"timeout"`
 }
@@ -31,34 +30,12 @@ type RedisSentinel struct {
 	Password string   `yaml:"password"`
 }
 
-// RedisTLS adds to a rediss:// URL. CA, Cert and Key are paths of PEM files.
-type RedisTLS struct {
-	CA         string `yaml:"ca"`
-	Cert       string `yaml:"cert"`
-	Key        string `yaml:"key"`
-	ServerName string `yaml:"server_name"`
-}
-
-// A RedisShare is a part of a master's data from 0 to 1, written as a percentage.
-type RedisShare float64
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (s *RedisShare) UnmarshalText(text []byte) error {
-	number, isPercentage := strings.CutSuffix(string(text), "%")
-	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if inRange := percent >= 0 && percent <= 100; !isPercentage || err != nil || !inRange {
-		return fmt.Errorf("%q is not a share; write one from 0%% to 100%%", text)
-	}
-	*s = RedisShare(percent / 100)
-	return nil
-}
-
 // DisplaceShare is the part of the application's data that a load may push out under an LRU or LFU policy.
 func (r Redis) DisplaceShare() float64 {
 	if r.Displace == nil {
 		return 0.1
 	}
-	return float64(*r.Displace)
+	return r.Displace.Fraction()
 }
 
 // ReplyTimeout bounds the wait for a connection or a reply.
@@ -78,13 +55,9 @@ func (f *File) Redis() (Redis, error) {
 		return section, f.invalid("redis.rate", "is %d; give the keys a second, or leave it out for no limit", section.Rate)
 	case f.Has("redis.timeout") && section.Timeout == 0:
 		return section, f.invalid("redis.timeout", "is 0; give a time such as 5s")
-	case (section.TLS.Cert == "") != (section.TLS.Key == ""):
-		return section, f.invalid("redis.tls", "has only one of cert and key; a client certificate needs both")
 	}
-	for _, path := range []*string{&section.TLS.CA, &section.TLS.Cert, &section.TLS.Key} {
-		if *path != "" {
-			*path = f.resolve(*path)
-		}
+	if err := f.settleTLS("redis.tls", &section.TLS); err != nil {
+		return section, err
 	}
 	return section, f.checkRedisSentinel(section.Sentinel)
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"preheat/pipeline/count"
 )
 
 // A Duration is a span of time such as 90s, 15m, 5h or 30d. It is never negative.
@@ -57,3 +59,9 @@ func (s *Size) UnmarshalText(text []byte) error {
 
 // MarshalText implements encoding.TextMarshaler.
 func (s Size) MarshalText() ([]byte, error) { return []byte(humanize.IBytes(uint64(s))), nil }
+
+// MarshalText implements encoding.TextMarshaler.
+func (p Percent) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+
+// Fraction runs from 0 to 1.
+func (p Percent) Fraction() float64 { return float64(p) / float64(count.Whole) }

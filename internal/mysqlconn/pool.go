@@ -32,7 +32,7 @@ type Options struct {
 	Setting string
 	// DSN is in the driver's form or is a mysql:// URL.
 	DSN string
-	TLS config.MySQLTLS
+	TLS config.TLS
 	// Timeout bounds the wait for the server's next bytes and, in a Session, each statement. The default is 30 s.
 	Timeout time.Duration
 	// MultiStatements allows several statements in one round trip. The DSN has no say in this.
@@ -82,8 +82,8 @@ func driverSettings(options Options) (*mysql.Config, error) {
 	if err != nil {
 		return nil, pipeline.Usagef("%s %w", options.Setting, err)
 	}
-	if options.TLS != (config.MySQLTLS{}) {
-		if settings.TLS, err = verifiedTLS(options.TLS); err != nil {
+	if options.TLS != (config.TLS{}) {
+		if settings.TLS, err = options.TLS.Client("mysql.tls"); err != nil {
 			return nil, err
 		}
 		settings.AllowFallbackToPlaintext = false

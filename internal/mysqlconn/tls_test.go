@@ -11,7 +11,7 @@ import (
 func TestTLS(t *testing.T) {
 	server, cert, key := testserver.StartMySQLTLS(t)
 	server.NewDatabase(t, "CREATE USER certified@'127.0.0.1' REQUIRE X509")
-	dsn, complete := "certified@tcp("+server.Addr+")/", config.MySQLTLS{CA: cert, Cert: cert, Key: key}
+	dsn, complete := "certified@tcp("+server.Addr+")/", config.TLS{CA: cert, Cert: cert, Key: key}
 
 	var name, cipher string
 	session := readOnly(t, Options{DSN: dsn, TLS: complete})
@@ -21,16 +21,16 @@ func TestTLS(t *testing.T) {
 
 	for _, c := range []struct {
 		dsn  string
-		tls  config.MySQLTLS
+		tls  config.TLS
 		want string
 	}{
-		{dsn, config.MySQLTLS{CA: cert}, "Access denied"},
-		{dsn + "?tls=true", config.MySQLTLS{}, "mysql.tls.ca"},
-		{dsn + "?tls=skip-verify", config.MySQLTLS{CA: cert, Cert: cert, Key: key, ServerName: "other"}, "mysql.tls.server_name"},
+		{dsn, config.TLS{CA: cert}, "Access denied"},
+		{dsn + "?tls=true", config.TLS{}, "mysql.tls.ca"},
+		{dsn + "?tls=skip-verify", config.TLS{CA: cert, Cert: cert, Key: key, ServerName: "other"}, "mysql.tls.server_name"},
 		{"root@tcp(" + testserver.SharedMySQL(t).Addr + ")/?tls=preferred", complete, "TLS"},
-		{dsn, config.MySQLTLS{CA: key}, "holds no certificate"},
-		{dsn, config.MySQLTLS{CA: cert + ".absent"}, "cannot be read"},
-		{dsn, config.MySQLTLS{Cert: key, Key: cert}, "matching pair"},
+		{dsn, config.TLS{CA: key}, "holds no certificate"},
+		{dsn, config.TLS{CA: cert + ".absent"}, "cannot be read"},
+		{dsn, config.TLS{Cert: key, Key: cert}, "matching pair"},
 	} {
 		pool, err := Open(Options{DSN: c.dsn, TLS: c.tls})
 		if err == nil {

@@ -75,7 +75,7 @@ func TestBadURLs(t *testing.T) {
 	}
 	// The port is the test's own, in case the missing host were taken for localhost.
 	wantRefusal(t, config.Redis{URL: strings.Replace(server.URL(), "127.0.0.1", ":s3cret@", 1)}, true, "names no host")
-	wantRefusal(t, config.Redis{URL: server.URL(), TLS: config.RedisTLS{ServerName: "x"}}, true, "rediss://")
+	wantRefusal(t, config.Redis{URL: server.URL(), TLS: config.TLS{ServerName: "x"}}, true, "rediss://")
 }
 
 func TestServerDownOrStalled(t *testing.T) {
@@ -110,13 +110,13 @@ func TestDeadlineReachesTheSocket(t *testing.T) {
 func TestTLS(t *testing.T) {
 	t.Parallel()
 	server := testserver.StartRedisTLS(t)
-	full := config.RedisTLS{CA: server.Cert, Cert: server.Cert, Key: server.Key}
+	full := config.TLS{CA: server.Cert, Cert: server.Cert, Key: server.Key}
 	writeThrough(t, config.Redis{URL: server.URL(), TLS: full}, "a")
 	wantKeys(t, server.Redis, "db0", "1")
 
 	wantRefusal(t, config.Redis{URL: server.URL()}, false, "redis.tls.ca")
-	wantRefusal(t, config.Redis{URL: server.URL(), TLS: config.RedisTLS{CA: server.Cert}}, false, "client certificate")
-	wantRefusal(t, config.Redis{URL: server.URL(), TLS: config.RedisTLS{CA: server.Key}}, true, "holds no certificate")
+	wantRefusal(t, config.Redis{URL: server.URL(), TLS: config.TLS{CA: server.Cert}}, false, "client certificate")
+	wantRefusal(t, config.Redis{URL: server.URL(), TLS: config.TLS{CA: server.Key}}, true, "holds no certificate")
 	wantRefusal(t, config.Redis{URL: "redis://" + server.TLSAddr}, false, "rediss://")
 	full.ServerName = "other"
 	wantRefusal(t, config.Redis{URL: server.URL(), TLS: full}, false, "redis.tls.server_name")

@@ -2,9 +2,7 @@ package redisconn
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"net/url"
-	"os"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -53,7 +51,7 @@ func newTarget(settings config.Redis) (*target, error) {
 	if len(t.Addrs) == 0 {
 		return nil, pipeline.Usagef("redis.sentinel.addrs is empty; name at least one Sentinel")
 	}
-	if settings.URL == "" && settings.TLS != (config.RedisTLS{}) {
+	if settings.URL == "" && settings.TLS != (config.TLS{}) {
 		t.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS12}
 	}
 	return t, t.readTLS(settings.TLS)
@@ -90,31 +88,13 @@ func (t *target) readURL(text string, sentinelsNameHost bool) error {
 	return nil
 }
 
-func (t *target) readTLS(settings config.RedisTLS) error {
+func (t *target) readTLS(settings config.TLS) (err error) {
 	if t.TLSConfig == nil {
-		if settings != (config.RedisTLS{}) {
+		if settings != (config.TLS{}) {
 			return pipeline.Usagef("redis.tls is set, but redis.url does not ask for TLS; begin it with rediss://")
 		}
 		return nil
 	}
-	// Without a name, each node's certificate is checked against the host that was dialled.
-	t.TLSConfig.ServerName = settings.ServerName
-	if settings.CA != "" {
-		authorities, err := os.ReadFile(settings.CA)
-		if err != nil {
-			return pipeline.Usagef("reading redis.tls.ca: %w", err)
-		}
-		t.TLSConfig.RootCAs = x509.NewCertPool()
-		if !t.TLSConfig.RootCAs.AppendCertsFromPEM(authorities) {
-			return pipeline.Usagef("redis.tls.ca: %s holds no certificate; give a PEM file", settings.CA)
-		}
-	}
-	if settings.Cert != "" {
-		certificate, err := tls.LoadX509KeyPair(settings.Cert, settings.Key)
-		if err != nil {
-			return pipeline.Usagef("reading redis.tls.cert and redis.tls.key: %w", err)
-		}
-		t.TLSConfig.Certificates = []tls.Certificate{certificate}
-	}
-	return nil
+	t.TLSConfig, err = settings.Client("redis.tls")
+	return err
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
-	"go.etcd.io/etcd/client/pkg/v3/transport"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
@@ -44,14 +43,13 @@ func newEtcdLock(name string, section config.Lock) (*etcdLock, error) {
 		Logger: zap.NewNop(), DialOptions: []grpc.DialOption{grpc.WithConnectParams(reconnect)},
 	}}
 	if cluster.scheme != "https" {
-		if section.TLS != (config.LockTLS{}) {
+		if section.TLS != (config.TLS{}) {
 			return nil, pipeline.Usagef("lock.tls is set, but lock.urls does not ask for TLS; begin each with https://")
 		}
 		return lock, nil
 	}
-	files := transport.TLSInfo{TrustedCAFile: section.TLS.CA, CertFile: section.TLS.Cert, KeyFile: section.TLS.Key, ServerName: section.TLS.ServerName}
-	if lock.settings.TLS, err = files.ClientConfig(); err != nil {
-		return nil, pipeline.Usagef("lock.tls must name PEM files that can be read: %w", err)
+	if lock.settings.TLS, err = section.TLS.Client("lock.tls"); err != nil {
+		return nil, err
 	}
 	return lock, nil
 }

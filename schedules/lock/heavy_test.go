@@ -78,7 +78,7 @@ func TestEtcdOverTLS(t *testing.T) {
 	secure := site{backend: config.LockEtcd, url: "https://%s", addrs: []string{testserver.Loopback(testserver.FreePort(t))}}
 	section := secure.section(15*time.Second, 0)
 	testserver.StartEtcd(t, section.URLs, "--client-cert-auth", "--trusted-ca-file", pair.Cert, "--cert-file", pair.Cert, "--key-file", pair.Key)
-	section.TLS = config.LockTLS{CA: pair.Cert, Cert: pair.Cert, Key: pair.Key}
+	section.TLS = config.TLS{CA: pair.Cert, Cert: pair.Cert, Key: pair.Key}
 	acquire(t, open(t, "search", section))
 }
 

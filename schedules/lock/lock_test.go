@@ -151,13 +151,13 @@ func TestWrongRedisPassword(t *testing.T) {
 func TestBadURLsAreRefusedWithoutTheirPassword(t *testing.T) {
 	for _, section := range []config.Lock{
 		{Backend: config.LockRedis, URLs: []string{"redis://:s3cret%zz@host"}},
-		{Backend: config.LockRedis, URLs: []string{"redis://host"}, TLS: config.LockTLS{CA: "ca.pem"}},
+		{Backend: config.LockRedis, URLs: []string{"redis://host"}, TLS: config.TLS{CA: "ca.pem"}},
 		{Backend: config.LockRedlock, URLs: []string{"redis://a", "redis://b", "http://:s3cret@c"}},
 		{Backend: config.LockMySQL, URLs: []string{"app:s3cret@host"}},
 		{Backend: config.LockEtcd, URLs: []string{"redis://app:s3cret@host"}},
 		{Backend: config.LockEtcd, URLs: []string{"http://app:12/s3cret@host"}},
 		{Backend: config.LockEtcd, URLs: []string{"http://a", "https://app:s3cret@b"}},
-		{Backend: config.LockEtcd, URLs: []string{"http://a"}, TLS: config.LockTLS{CA: "ca.pem"}},
+		{Backend: config.LockEtcd, URLs: []string{"http://a"}, TLS: config.TLS{CA: "ca.pem"}},
 		{Backend: config.LockZooKeeper, URLs: []string{"a:2181,b:2181"}},
 		{Backend: config.LockZooKeeper, URLs: []string{"zk://app:s3cret@a/one", "zk://b/two"}},
 	} {
@@ -192,6 +192,6 @@ func lockInACluster(t *testing.T) {
 func TestRedisOverTLS(t *testing.T) {
 	server := testserver.StartRedisTLS(t)
 	section := site{backend: config.LockRedis, url: "rediss://%s", addrs: []string{server.TLSAddr}}.section(ttl, 0)
-	section.TLS = config.LockTLS{CA: server.Cert, Cert: server.Cert, Key: server.Key}
+	section.TLS = config.TLS{CA: server.Cert, Cert: server.Cert, Key: server.Key}
 	acquire(t, open(t, "search", section))
 }
