@@ -118,6 +118,9 @@ type Cache interface {
 	// Load returns nil only when every write is decided and a sample has been read back.
 	// If Writes fails, Load first decides the writes that it has been given.
 	Load(ctx context.Context, load Load) error
+	// Evicted returns the ranks of the loaded writes whose keys are gone before their time. It may read them more than once.
+	// Unless a master has evicted something since the first load that MarkDone would vouch for, it does not look.
+	Evicted(ctx context.Context, loaded Stream[Write]) (ranks []int64, err error)
 	// MarkDone sets the marker on every master, to last at least until keepUntil.
 	// It vouches for the loads since the last MarkDone or ErrMasterChanged.
 	MarkDone(ctx context.Context, marker Marker, keepUntil time.Time) error

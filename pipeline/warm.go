@@ -159,6 +159,8 @@ func (r *run) buildAndLoad(ctx context.Context) error {
 	lost := r.last != nil && r.last.Loss != Intact && !r.last.Unloaded
 	if lost && r.restoring {
 		r.Log.Warn("the last load's data is gone; restoring it", "evidence", r.last.Evidence)
+	} else if r.last == nil && r.MarkerSeen {
+		r.Log.Warn("the done marker is gone, as after a flush or a restart; restoring the cache")
 	}
 	if err := r.watchFilter(ctx, lost || r.restoring && r.last == nil); err != nil {
 		return err

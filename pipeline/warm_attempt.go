@@ -45,7 +45,9 @@ func (r *run) attempt(ctx context.Context, snapshot Snapshot, plan func(*loading
 			return err
 		}
 	}
-	err = plan(load, ctx)
+	if err = plan(load, ctx); err == nil {
+		err = load.countEvicted(ctx)
+	}
 	r.summary.Outcomes = load.outcomes.total()
 	load.marker.Partial = r.summary.LeftOut > 0
 	r.summary.describe(load.marker)
@@ -67,6 +69,26 @@ func (r *run) attempt(ctx context.Context, snapshot Snapshot, plan func(*loading
 		r.summary.Status = Partial
 	}
 	return nil
+}
+
+// countEvicted counts the keys that Redis evicted as soon as they were loaded as left out. An evicted key cannot be
+// told from one that the application has deleted, so a very few do not turn a complete load into a partial one.
+func (l *loading) countEvicted(ctx context.Context) error {
+	const ordinaryLossOneIn = 500
+	ranks, err := l.Cache.Evicted(ctx, Transform(l.snapshot.Entries(ctx), func(entries []Entry) (loaded []Write, _ error) {
+		for i := range entries {
+			if outcome := l.outcomes[entries[i].Rank-1]; outcome == Written || outcome == Renewed {
+				loaded = append(loaded, l.writeOf(&entries[i], l.marker.ReadAt))
+			}
+		}
+		return loaded, nil
+	}))
+	if total := l.outcomes.total(); total.LeftOut > 0 || ordinaryLossOneIn*int64(len(ranks)) > total.Written+total.Renewed {
+		for _, rank := range ranks {
+			l.outcomes[rank-1] = LeftOut
+		}
+	}
+	return err
 }
 
 // markDone sets a marker that outlives both its window and its keys.

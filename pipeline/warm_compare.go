@@ -120,7 +120,7 @@ func (r *run) describe(held Held) string {
 		description += " (" + encoding + ")"
 	}
 	if held.Value != nil {
-		description += fmt.Sprintf(" %.100q", held.Value)
+		description += fmt.Sprintf(" %.100q", held.Type.Readable(held.Value))
 	}
 	return description
 }

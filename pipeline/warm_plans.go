@@ -76,6 +76,10 @@ func (l *loading) justBuilt(ctx context.Context) error {
 }
 
 func (l *loading) afterFailedBuild(ctx context.Context) error {
+	if !l.restoring && l.Unattended {
+		// The serve loop tries again and again, and one re-read in each max_age is enough.
+		return l.forWindow(ctx)
+	}
 	if !l.restoring {
 		return l.rereadAll(ctx)
 	}
@@ -109,14 +113,16 @@ func (l *loading) restore(ctx context.Context) error {
 
 // loadStored loads the snapshot's own values, which needs no database.
 func (l *loading) loadStored(ctx context.Context) error {
-	writes := Map(l.snapshot.Entries(ctx), func(entry *Entry) Write {
-		write := l.Lifetime.Write(entry, l.manifest.ReadAt)
-		if l.StaleFor > 0 && write.Value != nil && !write.ExpiresAt.After(l.now) {
-			return l.Lifetime.staleWrite(entry, l.now, l.StaleFor)
-		}
-		return write
-	})
+	writes := Map(l.snapshot.Entries(ctx), func(entry *Entry) Write { return l.writeOf(entry, l.manifest.ReadAt) })
 	return l.load(ctx, "loading", Load{Generation: l.manifest.ReadAt, Writes: writes, Keys: l.manifest.Entries, Whole: true})
+}
+
+func (l *loading) writeOf(entry *Entry, readAt time.Time) Write {
+	write := l.Lifetime.Write(entry, readAt)
+	if l.StaleFor > 0 && write.Value != nil && !write.ExpiresAt.After(l.now) {
+		return l.Lifetime.staleWrite(entry, l.now, l.StaleFor)
+	}
+	return write
 }
 
 // load completes a Load and runs it.

@@ -56,8 +56,11 @@ func (l *loading) putRight(ctx context.Context, inDoubt func(Outcome) bool) erro
 		wanted = nil
 	}
 	expected := time.Duration(float64(terms) / float64(max(1, l.Builder.RestoreRate)) * float64(time.Second))
-	l.Log.Info("stored values are loaded; reading terms from MySQL again", "restored", restored.total().Written,
-		"terms", terms, "expected", expected.Round(time.Second))
+	state := "stored values are loaded"
+	if l.everyValueExpired() {
+		state = "stored values have expired"
+	}
+	l.Log.Info(state+"; reading terms from MySQL again", "restored", restored.total().Written, "terms", terms, "expected", expected.Round(time.Second))
 
 	reading, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)

@@ -21,6 +21,8 @@ type Server struct {
 	// In this window, tried means that there has been a run, keysMissed one for missing keys alone, and keysRestored a success since.
 	tried, keysMissed, keysRestored bool
 	markerSeen, unreachable         bool
+	// failed means that the last run did, and intact that the last poll showed no loss.
+	failed, intact bool
 	// pause is the time that must pass after lastRun before the next run in this window.
 	pause   time.Duration
 	lastRun time.Time
@@ -69,7 +71,7 @@ func (s *Server) step(ctx context.Context) {
 	if s.tried || err != nil {
 		s.pause = min(max(firstPause, pauseGrowth*s.pause), longestPause)
 	}
-	s.tried, s.lastRun = true, time.Now()
+	s.tried, s.failed, s.lastRun = true, err != nil, time.Now()
 }
 
 func (s *Server) poll(ctx context.Context) (last *pipeline.LastLoad, reachable bool) {
@@ -82,7 +84,12 @@ func (s *Server) poll(ctx context.Context) (last *pipeline.LastLoad, reachable b
 		// The outage explains the failures that led to a long pause.
 		s.pause = min(s.pause, pauseGrowth*firstPause)
 	}
-	s.unreachable = err != nil
+	intact := last != nil && last.Loss != pipeline.MasterLost
+	if s.failed && s.intact && !intact {
+		// A restore needs neither the logs nor MySQL, so it need not wait out their failures.
+		s.pause = min(s.pause, firstPause)
+	}
+	s.unreachable, s.intact = err != nil, intact
 	s.markerSeen = s.markerSeen || last != nil
 	return last, err == nil
 }

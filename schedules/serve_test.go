@@ -98,6 +98,19 @@ func TestServeRunsWhenItShould(t *testing.T) {
 	}
 }
 
+func TestServeRestoresPromptlyWhileItsWindowKeepsFailing(t *testing.T) {
+	const flush = 30 * time.Minute
+	runs := runsDuring(t, func(now, _ time.Duration, lastWindow pipeline.LastLoad) (*pipeline.LastLoad, error) {
+		if now >= flush {
+			return nil, nil
+		}
+		return &lastWindow, nil
+	}, errors.New("a log is missing"))
+	if !slices.Contains(runs, flush) {
+		t.Errorf("ran at %v", runs)
+	}
+}
+
 func TestServeBacksOffFromAFaultThatStays(t *testing.T) {
 	noMarker := func(_, _ time.Duration, _ pipeline.LastLoad) (*pipeline.LastLoad, error) { return nil, nil }
 	for name, runErr := range map[string]error{"failing runs": errors.New("MySQL is down"), "a marker that is always evicted": nil} {

@@ -143,7 +143,7 @@ func describeLoad(marker *pipeline.Marker) string {
 		text += "; only the hottest part fitted"
 	}
 	if marker.Stale {
-		text += "; stale, as its values could not be read again"
+		text += "; stale: its values have not been read again"
 	}
 	return text
 }

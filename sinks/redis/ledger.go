@@ -14,8 +14,6 @@ const (
 	// A sample is the first sampleHead keys loaded, and a random choice of the others.
 	sampleHead = 16
 	sampleSize = 256
-	// maxWithheldBytes bounds the writes whose outcomes wait for the end of a load.
-	maxWithheldBytes = 24 << 20
 )
 
 // A sampled is a key as a load left it.
@@ -48,10 +46,6 @@ type ledger struct {
 	mu     sync.Mutex
 	sample []sampled
 	loaded int
-	// withheld are keys loaded on a master that may evict them before the load is over. An outcome cannot be taken back.
-	withheld         []pipeline.Write
-	withheldOutcomes []pipeline.Outcome
-	withheldBytes    int
 }
 
 func newLedger(decided func([]pipeline.Write, []pipeline.Outcome)) *ledger {
@@ -67,31 +61,15 @@ func isLoaded(outcome pipeline.Outcome) bool {
 
 // report takes the items of a batch that have an outcome.
 func (l *ledger) report(s *shard, items []item) {
-	const writeBytes = 112
 	s.pulse.witness(items)
 	writes, outcomes := make([]pipeline.Write, 0, len(items)), make([]pipeline.Outcome, 0, len(items))
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	for i := range items {
-		switch it := &items[i]; {
-		case it.outcome == 0:
-		case isLoaded(it.outcome) && s.room.mayEvict && l.withheldBytes < maxWithheldBytes:
-			l.withheld, l.withheldOutcomes = append(l.withheld, detached(it.Write)), append(l.withheldOutcomes, it.outcome)
-			l.withheldBytes += writeBytes + len(it.Key) + len(it.Value)
-		default:
+		if it := &items[i]; it.outcome != 0 {
 			writes, outcomes = append(writes, it.Write), append(outcomes, it.outcome)
 		}
 	}
-	l.pass(writes, outcomes)
-}
-
-// release passes the withheld outcomes on. No lane may be running.
-func (l *ledger) release() {
-	l.pass(l.withheld, l.withheldOutcomes)
-	l.withheld, l.withheldOutcomes = nil, nil
-}
-
-func (l *ledger) pass(writes []pipeline.Write, outcomes []pipeline.Outcome) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	for i, outcome := range outcomes {
 		if !isLoaded(outcome) {
 			continue

@@ -52,7 +52,6 @@ func (c *Cache) Load(ctx context.Context, load pipeline.Load) error {
 		judge: judge{generation: load.Generation.UnixMicro(), valueType: c.options.ValueType, overwrite: c.options.Overwrite},
 	}
 	err := l.perform(ctx)
-	l.ledger.release()
 	if err != nil {
 		c.attempt = nil
 	}

@@ -97,15 +97,23 @@ func (c *Cache) newMarker(ctx context.Context, marker pipeline.Marker, masters [
 	for _, m := range masters {
 		stored.Masters = append(stored.Masters, markedMaster{Name: m.name(), Identity: m.identity(), Home: m.home})
 	}
-	// A later load of the attempt may have changed what an earlier one sampled.
-	keys := c.attempt.sample
-	found, err := c.look(ctx, keys)
-	for i := 0; i < len(found); i += 1 + len(found)/markerSample {
-		if found[i].expiry > 0 {
-			stored.Sample = append(stored.Sample, markedKey{Key: []byte(keys[i]), Expiry: found[i].expiry})
+	// A later load of the attempt may have changed the expiry of what an earlier one sampled.
+	var keys []string
+	var lives []redis.Cmder
+	for i := 0; i < len(c.attempt.sample); i += 1 + len(c.attempt.sample)/markerSample {
+		key := c.attempt.sample[i]
+		keys, lives = append(keys, key), append(lives, redis.NewIntCmd(ctx, "pttl", key))
+	}
+	now := masters[0].now()
+	if err := c.send(ctx, lives...); err != nil {
+		return nil, err
+	}
+	for i, key := range keys {
+		if life := lives[i].(*redis.IntCmd).Val(); life > 0 {
+			stored.Sample = append(stored.Sample, markedKey{Key: []byte(key), Expiry: now + life})
 		}
 	}
-	return stored, err
+	return stored, nil
 }
 
 // LastLoad implements pipeline.Cache.

@@ -54,10 +54,10 @@ func (r *rebuilding) readEarlier(ctx context.Context) error {
 	return nil
 }
 
-// tell stays silent where there was nothing to lose: before the first load, and after a flush.
+// tell stays silent where there was nothing to lose: before the first load, and after a flush or an unload.
 func (r *rebuilding) tell(ctx context.Context) error {
 	last, err := r.newestMarker(ctx, r.attempt.masters)
-	if r.found > 0 || r.record.damaged || last != nil {
+	if r.found > 0 || r.record.damaged || last != nil && !last.Unloaded {
 		r.options.Log.Warn("the record of earlier loads was lost, most likely to eviction; values that the snapshots kept do not explain are left alone",
 			"recognised", r.found)
 	}
@@ -68,11 +68,7 @@ func (r *rebuilding) recognise(ctx context.Context, generation int64, writes []p
 	writes = slices.DeleteFunc(writes, func(w pipeline.Write) bool {
 		return w.Value == nil || w.ExpiresAt.UnixMilli() <= r.shards[0].now()
 	})
-	keys := make([]string, len(writes))
-	for i := range writes {
-		keys[i] = writes[i].Key
-	}
-	found, err := r.look(ctx, keys)
+	found, err := r.look(ctx, keysOfWrites(writes))
 	if err != nil {
 		return err
 	}

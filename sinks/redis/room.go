@@ -15,8 +15,8 @@ import (
 // A room is the memory that a load may take on one master.
 type room struct {
 	master *master
-	// tight means that the load may well not fit, and mayEvict that the master would then drop keys, ours among them.
-	tight, mayEvict bool
+	// tight means that the load may well not fit.
+	tight bool
 	// limit is maxmemory, and 0 if there is none or it is hidden.
 	limit atomic.Int64
 
@@ -51,7 +51,6 @@ func (l *loading) newRoom(m *master) *room {
 	r.allowance = l.attempt.allowances[m.identity()]
 	// Footprints are estimates, and masters' shares are uneven.
 	r.tight = r.isLimited() && l.Bytes/int64(len(l.shards))*3/2 > r.free
-	r.mayEvict = r.tight && m.info["maxmemory_policy"] != "noeviction" && !l.options.DryRun
 	return r
 }
 

@@ -106,9 +106,8 @@ func TestFullCacheGivesUpABoundedShare(t *testing.T) {
 			writes := f.many(1, 8000)
 			load := f.load(1, writes...)
 			server.Do(t, "config", "set", "maxmemory", 0)
-			// A full server evicts a little more for the buffers of the last reads.
 			fitted := len(f.keys("k*"))
-			if reported := load.counts()[written]; reported < fitted || reported > fitted*102/100 {
+			if reported := load.counts()[written] - f.evicted(load, writes); reported != fitted {
 				t.Errorf("%d keys are there, and %d were reported", fitted, reported)
 			}
 			displaced := theirs - len(f.keys("app*"))
@@ -117,6 +116,20 @@ func TestFullCacheGivesUpABoundedShare(t *testing.T) {
 			}
 		})
 	}
+}
+
+// evicted counts the keys that a load wrote and Redis has dropped.
+func (f *fixture) evicted(load *trial, writes []pipeline.Write) int {
+	f.t.Helper()
+	var loaded []pipeline.Write
+	for i, w := range writes {
+		if load.outcomes[i] == written {
+			loaded = append(loaded, w)
+		}
+	}
+	ranks, err := f.Evicted(f.t.Context(), pipeline.StreamOf(loaded...))
+	f.must(err)
+	return len(ranks)
 }
 
 func TestOOMIsNeverHidden(t *testing.T) {
@@ -150,9 +163,14 @@ func TestOOMIsNeverHidden(t *testing.T) {
 func TestEvictionThatNobodyForesawIsReported(t *testing.T) {
 	t.Parallel()
 	f, server := standalone(t, "--maxmemory-policy", "allkeys-random")
-	load := f.trial(1, f.many(1, 12_000)...)
+	writes := f.many(1, 12_000)
+	load := f.trial(1, writes...)
 	load.halfway = func() { limitMemory(t, server, -1<<20) }
-	if err := load.try(t.Context()); err == nil || !strings.Contains(err.Error(), "evicted") {
-		t.Errorf("got %v", err)
+	load.run()
+	server.Do(t, "config", "set", "maxmemory", 0)
+	evicted, fitted := f.evicted(load, writes), len(f.keys("k*"))
+	if evicted == 0 || load.counts()[written]-evicted != fitted {
+		t.Errorf("%d keys are there; the outcomes are %v, and %d were evicted", fitted, load.counts(), evicted)
 	}
+	f.wantLog("evicted keys during the load")
 }

@@ -1,0 +1,95 @@
+package redis
+
+import (
+	"context"
+
+	"github.com/redis/go-redis/v9"
+
+	"preheat/pipeline"
+)
+
+// Evicted implements pipeline.Cache.
+func (c *Cache) Evicted(ctx context.Context, loaded pipeline.Stream[pipeline.Write]) (ranks []int64, err error) {
+	if c.attempt == nil || c.options.DryRun {
+		return nil, nil
+	}
+	// On a full master the buffers for a count push out more keys, which takes another count.
+	const mostCounts = 3
+	var evicted int64
+	for range mostCounts {
+		present, err := c.attempt.confirm(ctx)
+		if err != nil {
+			c.attempt = nil
+			return nil, err
+		}
+		before, found := evicted, len(ranks)
+		if evicted = c.attempt.evictions(present); evicted <= before {
+			break
+		}
+		if ranks, err = c.goneWithRoomToSpare(ctx, loaded, present); err != nil {
+			return nil, err
+		}
+		if len(ranks) == found {
+			break
+		}
+	}
+	if evicted > 0 {
+		c.options.Log.Warn("Redis evicted keys during the load", "evicted", evicted, "loaded_and_gone", len(ranks))
+	}
+	return ranks, nil
+}
+
+// goneWithRoomToSpare holds room for the markers while it counts, so that setting them pushes out no key that it has counted.
+func (c *Cache) goneWithRoomToSpare(ctx context.Context, loaded pipeline.Stream[pipeline.Write], masters []*master) ([]int64, error) {
+	const markerRoom = 8 << 10
+	var hold, free []redis.Cmder
+	for _, m := range masters {
+		key := c.key("room", m.home)
+		hold = append(hold, redis.NewStatusCmd(ctx, "set", key, make([]byte, markerRoom), "ex", 3600))
+		free = append(free, redis.NewIntCmd(ctx, "del", key))
+	}
+	if err := c.send(ctx, hold...); err != nil {
+		return nil, err
+	}
+	ranks, err := c.gone(ctx, loaded, masters[0])
+	if err != nil {
+		return nil, err
+	}
+	return ranks, c.send(ctx, free...)
+}
+
+func (c *Cache) gone(ctx context.Context, loaded pipeline.Stream[pipeline.Write], clock *master) (ranks []int64, err error) {
+	for writes, err := range loaded {
+		if err != nil {
+			return nil, err
+		}
+		there, err := c.exist(ctx, keysOfWrites(writes))
+		if err != nil {
+			return nil, err
+		}
+		for i := range writes {
+			if !there[i] && writes[i].ExpiresAt.UnixMilli() > clock.now() {
+				ranks = append(ranks, writes[i].Rank)
+			}
+		}
+	}
+	return ranks, nil
+}
+
+// evictions counts the keys that the masters have evicted since they joined the attempt.
+func (a *attempt) evictions(present []*master) (evicted int64) {
+	for _, then := range a.masters {
+		if now := find(present, then.identity()); now != nil {
+			evicted += evictedBetween(then, now)
+		}
+	}
+	return evicted
+}
+
+func keysOfWrites(writes []pipeline.Write) []string {
+	keys := make([]string, len(writes))
+	for i := range writes {
+		keys[i] = writes[i].Key
+	}
+	return keys
+}
