@@ -8,11 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"preheat/cmd/internal/job"
 	"preheat/internal/cli"
-	"preheat/internal/config"
 	"preheat/internal/terminal"
 	"preheat/pipeline"
-	"preheat/sources/logs"
 )
 
 func topCommand(app *cli.App) *cobra.Command {
@@ -40,7 +39,11 @@ Settings come from a config only with --config, or with no FILE and nothing pipe
 		if err != nil {
 			return err
 		}
-		hot, err := termSource(settings, selection, bounds, app.Observer).HotSet(command.Context())
+		source, err := job.TermSource(settings, selection, bounds, app.Observer)
+		if err != nil {
+			return err
+		}
+		hot, err := source.HotSet(command.Context())
 		if err != nil {
 			return err
 		}
@@ -56,10 +59,6 @@ Settings come from a config only with --config, or with no FILE and nothing pipe
 		return nil
 	}
 	return command
-}
-
-func termSource(settings config.Logs, selection config.Select, bounds config.Span, observer pipeline.Observer) pipeline.TermSource {
-	return logs.New(settings, selection, bounds, observer)
 }
 
 func printTop(hot pipeline.HotSet) error {

@@ -2,9 +2,7 @@ package config
 
 import (
 	"fmt"
-	"math"
 	"strconv"
-	"strings"
 
 	"preheat/pipeline/count"
 )
@@ -42,24 +40,6 @@ func (s Select) Rule() count.Rule {
 		rule.Share = 20 * count.Percent
 	}
 	return rule
-}
-
-// A Percent is a share written as 90% or 0.5%.
-type Percent count.Share
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (p *Percent) UnmarshalText(text []byte) error {
-	number, marked := strings.CutSuffix(string(text), "%")
-	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if inRange := percent >= 0 && percent <= 100; err != nil || !inRange || !marked && percent != 0 {
-		return fmt.Errorf("%q is not a share; write one from 0%% to 100%%, with the %% sign", text)
-	}
-	*p = Percent(math.Round(percent * float64(count.Percent)))
-	return nil
-}
-
-func (p Percent) String() string {
-	return strconv.FormatFloat(float64(p)/float64(count.Percent), 'f', -1, 64) + "%"
 }
 
 // A Top is a share of the distinct terms or a number of terms.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -59,6 +60,24 @@ func (s *Size) UnmarshalText(text []byte) error {
 
 // MarshalText implements encoding.TextMarshaler.
 func (s Size) MarshalText() ([]byte, error) { return []byte(humanize.IBytes(uint64(s))), nil }
+
+// A Percent is a share written as 90% or 0.5%.
+type Percent count.Share
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *Percent) UnmarshalText(text []byte) error {
+	number, marked := strings.CutSuffix(string(text), "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if inRange := percent >= 0 && percent <= 100; err != nil || !inRange || !marked && percent != 0 {
+		return fmt.Errorf("%q is not a share; write one from 0%% to 100%%, with the %% sign", text)
+	}
+	*p = Percent(math.Round(percent * float64(count.Percent)))
+	return nil
+}
+
+func (p Percent) String() string {
+	return strconv.FormatFloat(float64(p)/float64(count.Percent), 'f', -1, 64) + "%"
+}
 
 // MarshalText implements encoding.TextMarshaler.
 func (p Percent) MarshalText() ([]byte, error) { return []byte(p.String()), nil }

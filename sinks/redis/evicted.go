@@ -41,7 +41,8 @@ func (c *Cache) Evicted(ctx context.Context, loaded pipeline.Stream[pipeline.Wri
 
 // goneWithRoomToSpare holds room for the markers while it counts, so that setting them pushes out no key that it has counted.
 func (c *Cache) goneWithRoomToSpare(ctx context.Context, loaded pipeline.Stream[pipeline.Write], masters []*master) ([]int64, error) {
-	const markerRoom = 8 << 10
+	// A marker is small, but Redis allocates some 25 KB of statistics for each command at its first use.
+	const markerRoom = 64 << 10
 	var hold, free []redis.Cmder
 	for _, m := range masters {
 		key := c.key("room", m.home)
