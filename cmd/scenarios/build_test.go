@@ -66,9 +66,9 @@ func TestAShrunkenSnapshotIsNotPublished(t *testing.T) {
 
 func TestMaxBytesIsCloseToWhatRedisUses(t *testing.T) {
 	s := newShop(t, 40_000)
-	s.DB.Run(t, "UPDATE products SET name = REPEAT('x', 20 + id % 500)")
-	const budget = 8 << 20
-	s.Settings["select.max_bytes"] = "8MiB"
+	s.DB.Run(t, "UPDATE products SET name = REPEAT('x', 20 + id % 1900)")
+	const budget = 32 << 20
+	s.Settings["select.max_bytes"] = "32MiB"
 	used := func() (bytes float64) {
 		info := s.redis.Client.InfoMap(t.Context(), "memory").Val()
 		if _, err := fmt.Sscan(info["Memory"]["used_memory"], &bytes); err != nil {

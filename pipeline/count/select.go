@@ -57,7 +57,8 @@ func (c *Counter) selectIntoRuns(ctx context.Context, rule Rule) (Cut, error) {
 	if err != nil {
 		return Cut{}, err
 	}
-	defer spilled.close()
+	// Freeing the files takes the system a while, and the merge that follows leaves a core idle.
+	defer func() { go spilled.close() }()
 	cut, kept, err := c.writeRuns(ctx, spilled, rule, func(sample *census) bound { return c.guessBound(sample, rule, estimate) })
 	if err == nil && kept < cut.Selected {
 		_, _, err = c.writeRuns(ctx, spilled, rule, func(*census) bound { return bound{floor: cut.Floor} })

@@ -12,7 +12,7 @@ import (
 
 const (
 	// batchKeys bounds one round trip.
-	batchKeys = 512
+	batchKeys = 1024
 	// maxRounds is how often a key that keeps changing is looked at before it is left to the application.
 	maxRounds = 6
 	// maxParkedBytes bounds the writes that one lane puts off.
@@ -32,7 +32,7 @@ type lane struct {
 
 func (l *lane) work(ctx context.Context) error {
 	for items := range l.queue {
-		for len(items) < batchKeys/2 && len(l.queue) > 0 {
+		for len(items) < batchKeys*2/3 && len(l.queue) > 0 {
 			items = append(items, <-l.queue...)
 		}
 		if err := l.settleAll(ctx, items); err != nil {

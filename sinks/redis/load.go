@@ -16,7 +16,7 @@ import (
 )
 
 // lanesPerMaster keeps a master busy while batches are being prepared and are on the wire.
-const lanesPerMaster = 3
+const lanesPerMaster = 4
 
 // A loading is one call of Load.
 type loading struct {

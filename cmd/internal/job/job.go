@@ -21,11 +21,14 @@ type Job struct {
 	Shelf    pipeline.SnapshotShelf
 
 	closers []func()
+	// heapFloor is never touched, so it takes no memory. Streaming keeps little alive,
+	// and without it the collector would run every few megabytes and take a quarter of the time.
+	heapFloor []byte
 }
 
 // Load reads the app's config. Close the job afterwards.
 func Load(app *cli.App) (j *Job, err error) {
-	j = &Job{Observer: app.Observer}
+	j = &Job{Observer: app.Observer, heapFloor: make([]byte, 24<<20)}
 	if j.File, err = app.Config(); err != nil {
 		return nil, err
 	}
