@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"preheat/cmd/internal/testshop"
+	"preheat/internal/testserver"
 	"preheat/sinks/bloom"
 )
 
@@ -18,7 +19,9 @@ func (s shop) script(source string, id int) int {
 }
 
 func TestTheFilterKnowsEveryValidKeyAndIsNeverRestored(t *testing.T) {
-	s := newShop(t, 50)
+	t.Parallel()
+	// A scan counts as older by any open write on its server, so other tests' must not be there.
+	s := newShopOn(t, testserver.StartMySQL(t), 50)
 	const cold, added, invalid, lag = 50, 51, 999, 100 * time.Millisecond
 	s.Settings["select.top"], s.Settings["schedule.cron"] = "5", `"@every 1s"`
 	s.Settings["bloom"] = "{query: SELECT id FROM products, false_positive_rate: 0.00001, max_lag: " + lag.String() + "}"

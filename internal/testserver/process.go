@@ -4,11 +4,9 @@ package testserver
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -32,20 +30,6 @@ func Program(t testing.TB, set string, names ...string) string {
 	t.Fatalf("%s is not installed; `make test`, `make test-all` and `make bench` install what they need", names[0])
 	return ""
 }
-
-// FreePort returns a loopback port on which nothing listens just now.
-func FreePort(t testing.TB) int {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
-}
-
-// Loopback returns the address of a port on 127.0.0.1.
-func Loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
 
 // ShortTempDir is t.TempDir with a path short enough to hold a Unix socket.
 func ShortTempDir(t testing.TB) string {

@@ -1,8 +1,6 @@
 package testserver
 
 import (
-	"math/rand/v2"
-	"net"
 	"strings"
 	"testing"
 
@@ -25,14 +23,14 @@ func StartRedisCluster(t testing.TB, masters int, withReplicas bool, args ...str
 	args = append([]string{"--cluster-enabled", "yes", "--cluster-node-timeout", "3000", "--cluster-allow-replica-migration", "no"}, args...)
 	cluster := &RedisCluster{}
 	for i := range masters {
-		master := startRedisOn(t, freeClusterPort(t), nil, args)
+		master := startRedisOn(t, FreePort(t), nil, args)
 		master.Do(t, "cluster", "set-config-epoch", i+1)
 		if err := master.Client.ClusterAddSlotsRange(t.Context(), i*ClusterSlots/masters, (i+1)*ClusterSlots/masters-1).Err(); err != nil {
 			t.Fatal(err)
 		}
 		cluster.Masters = append(cluster.Masters, master)
 		if withReplicas {
-			cluster.Replicas = append(cluster.Replicas, startRedisOn(t, freeClusterPort(t), nil, args))
+			cluster.Replicas = append(cluster.Replicas, startRedisOn(t, FreePort(t), nil, args))
 		}
 	}
 	nodes := cluster.Nodes()
@@ -62,23 +60,6 @@ func StartRedisCluster(t testing.TB, masters int, withReplicas bool, args ...str
 	cluster.Client = redis.NewClusterClient(options)
 	t.Cleanup(func() { _ = cluster.Client.Close() })
 	return cluster
-}
-
-// freeClusterPort is free together with its bus port, and both lie below the ports that the system hands out.
-func freeClusterPort(t testing.TB) int {
-	t.Helper()
-	const busOffset = 10000
-	isFree := func(port int) bool {
-		listener, err := net.Listen("tcp", Loopback(port))
-		return err == nil && listener.Close() == nil
-	}
-	for range 100 {
-		if port := 12000 + rand.IntN(busOffset); isFree(port) && isFree(port+busOffset) {
-			return port
-		}
-	}
-	t.Fatal("no free port for a cluster node")
-	return 0
 }
 
 // Nodes lists the masters and then the replicas.

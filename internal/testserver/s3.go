@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -46,7 +45,7 @@ func StartS3(t testing.TB) *S3 {
 		"-filer.localSocket=" + filepath.Join(dir, "filer.sock"), "-s3.localSocket=" + filepath.Join(dir, "s3.sock"),
 		"-s3", "-s3.config=" + identities, "-s3.port.iceberg=0",
 	}
-	ports := distinctPorts(t, 8)
+	ports := freePorts(t, 8)
 	for i, part := range []string{"s3", "master", "volume", "filer"} {
 		args = append(args, "-"+part+".port="+strconv.Itoa(ports[2*i]), "-"+part+".port.grpc="+strconv.Itoa(ports[2*i+1]))
 	}
@@ -55,16 +54,6 @@ func StartS3(t testing.TB) *S3 {
 	weed.Dir, weed.Env = dir, []string{"HOME=" + dir, "TMPDIR=" + dir, "AWS_EC2_METADATA_DISABLED=true"}
 	server.Process = Start(t, weed, dir, server.takesWrites)
 	return server
-}
-
-func distinctPorts(t testing.TB, n int) []int {
-	var ports []int
-	for len(ports) < n {
-		if port := FreePort(t); !slices.Contains(ports, port) {
-			ports = append(ports, port)
-		}
-	}
-	return ports
 }
 
 // takesWrites makes the bucket. The port opens well before the volumes behind it are ready.

@@ -22,7 +22,7 @@ type Trino struct {
 // StartTrino starts a cluster on loopback, with heapMiB for each node. That takes a while, so share it between tests.
 func StartTrino(t testing.TB, heapMiB int) *Trino {
 	t.Helper()
-	ports, metastore := distinctPorts(t, 2), ShortTempDir(t)
+	ports, metastore := freePorts(t, 2), ShortTempDir(t)
 	cluster := &Trino{Addr: Loopback(ports[0])}
 	var err error
 	if cluster.DB, err = sql.Open("trino", cluster.DSN()+"?request_retry_max_attempts=1"); err != nil {
