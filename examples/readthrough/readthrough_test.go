@@ -73,6 +73,7 @@ func TestTheFilterSparesTheDatabase(t *testing.T) {
 	if err := errors.Join(keeper.Watch(t.Context()), builder.Add([][]byte{[]byte("known")})); err != nil {
 		t.Fatal(err)
 	}
+	time.Sleep(10 * time.Millisecond) // A scan must come after the record of additions has begun.
 	filter, err := builder.Filter(time.Now())
 	if err := errors.Join(err, keeper.Install(t.Context(), filter)); err != nil {
 		t.Fatal(err)
