@@ -40,7 +40,7 @@ func BenchmarkFetch(b *testing.B) {
 		b.Run(set, func(b *testing.B) {
 			server := testserver.StartMySQLFrom(b, set, "--innodb-buffer-pool-size=768M")
 			dsn := workload.Reference.Table(b, server).DSN
-			proxy := testserver.StartRedisProxy(b, server.Addr)
+			proxy := testserver.StartProxy(b, server.Addr)
 			proxy.Delay(b, time.Millisecond)
 			for _, route := range []struct {
 				name, dsn string

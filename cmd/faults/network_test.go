@@ -25,9 +25,9 @@ var networkScenarios = []scenario{
 	{"unix_socket", overUnixSocket},
 }
 
-func (r *trial) proxied() *testserver.RedisProxy {
-	proxy := testserver.StartRedisProxy(r.t, r.standalone().Addr)
-	r.Env["REDIS_URL"] = proxy.URL()
+func (r *trial) proxied() *testserver.Proxy {
+	proxy := testserver.StartProxy(r.t, r.standalone().Addr)
+	r.Env["REDIS_URL"] = proxy.RedisURL()
 	r.due()
 	return proxy
 }

@@ -124,7 +124,7 @@ func rewarming(name string, setUp func(*trial) (fault func())) []scenario {
 		// At this age a window loads stored values, and a restore wants to read them again.
 		r.BuildAged(5 * time.Minute)
 		mysql := testserver.SharedMySQL(r.t).Addr
-		proxy := testserver.StartRedisProxy(r.t, mysql)
+		proxy := testserver.StartProxy(r.t, mysql)
 		r.Env["MYSQL_DSN"] = strings.Replace(r.DB.DSN, mysql, proxy.Addr, 1)
 		f := r.serve()
 		r.Env["MYSQL_DSN"] = r.DB.DSN

@@ -80,8 +80,8 @@ func TestScriptsFlushedInMidLoad(t *testing.T) {
 
 func TestDroppedReplies(t *testing.T) {
 	forEachType(t, func(t *testing.T, direct *fixture) {
-		proxy := testserver.StartRedisProxy(t, strings.TrimPrefix(direct.settings.URL, "redis://"))
-		f := direct.with(func(f *fixture) { f.settings.URL = proxy.URL() })
+		proxy := testserver.StartProxy(t, strings.TrimPrefix(direct.settings.URL, "redis://"))
+		f := direct.with(func(f *fixture) { f.settings.URL = proxy.RedisURL() })
 		for generation := 1; generation <= 2; generation++ {
 			writes := f.many(generation, 1000)
 			load := f.trial(generation, writes...)
