@@ -35,6 +35,7 @@ If anything fails, nothing is published and the last good snapshot stays.`,
 			return err
 		}
 		defer j.Close()
+		j.ExpectStreaming()
 		builder, err := j.Builder(allowShrink)
 		if err != nil {
 			return err
@@ -59,15 +60,14 @@ func termsToBuild(j *job.Job, termsFrom string, span *spanFlags) (pipeline.TermS
 		}
 		return pipeline.StoredTerms{Shelf: j.Shelf, Path: termsFrom}, nil
 	}
-	settings, selection, err := j.Counting()
+	counting, err := j.Counting()
 	if err != nil {
 		return nil, err
 	}
-	bounds, err := span.bounds(settings)
-	if err != nil {
+	if counting.Span, err = span.bounds(counting.Logs); err != nil {
 		return nil, err
 	}
-	return job.TermSource(settings, selection, bounds, j.Observer)
+	return counting.Source(j.Observer)
 }
 
 func printBuilt(app *cli.App, path string, m pipeline.Manifest) error {

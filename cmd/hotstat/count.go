@@ -34,11 +34,11 @@ Logs and settings are found as by ` + "`hotstat top`.",
 		Example: `  hotstat count --format access --term param:q --out counts/web1-2026-01-31.parquet access.log.1
   hotstat top --period month counts/`,
 	}
-	logFlags, spanFlags := addLogFlags(app, command), addSpanFlags(command)
+	logFlags, spanFlags := addLogFlags(command), addSpanFlags(command)
 	out := command.Flags().StringP("out", "o", "", "the Parquet `file` to write (required)")
 	dayText := command.Flags().String("day", "", "the `date` of all lines, such as 2026-01-31, for logs that have none")
 	command.RunE = func(command *cobra.Command, paths []string) error {
-		settings, _, err := logFlags.settings(paths)
+		settings, _, err := logFlags.settings(app, paths, len(paths) == 0 && !isPipedIn())
 		if err != nil {
 			return err
 		}

@@ -20,25 +20,26 @@ import (
 
 func initCommand(app *cli.App) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "init [SAMPLE_LOG]",
+		Use:   "init [LOG...]",
 		Short: "Write a commented config to start from",
-		Long: `Write a commented config at the path of --config. Given a log, compressed or not, work out from its
+		Long: `Write a commented config at the path of --config. Given logs, compressed or not, work out from their
 beginning the format and the fields with the term and the time, and show the terms that the config extracts.`,
 		Example: `  hotstat init
-  hotstat init /var/log/nginx/access.log
+  hotstat init '/var/log/nginx/access.log*'
   hotstat init searches.csv.gz --term query --config search.yaml`,
-		Args: cobra.MaximumNArgs(1),
 	}
-	given, force := addInitFlags(command), command.Flags().Bool("force", false, "replace an existing config")
+	flags := addLogFlags(command, "format", "term", "pattern", "normalize", "time", "time-layout", "encoding", "delimiter")
+	force := command.Flags().Bool("force", false, "replace an existing config")
 	command.RunE = func(command *cobra.Command, sample []string) error {
-		if fault := given.Check(); fault != nil {
+		given, fault := flags.amend(config.DefaultLogs()).Settled()
+		if fault != nil {
 			return pipeline.Usagef("--%s %s", fault.Setting, fault.Problem)
 		}
-		draft, result := starter{Logs: withExampleLog(*given)}, initResult{Config: app.ConfigPath}
+		draft, result := starter{Logs: withExampleLog(given)}, initResult{Config: app.ConfigPath}
 		if len(sample) > 0 {
 			given.Paths = sample
 			var err error
-			if draft, result, err = fitToSample(command.Context(), app, *given); err != nil {
+			if draft, result, err = fitToSample(command.Context(), app, given); err != nil {
 				return err
 			}
 		}
@@ -57,20 +58,6 @@ beginning the format and the fields with the term and the time, and show the ter
 	return command
 }
 
-// addInitFlags gives init those settings of the `logs` section that say how to read a line.
-func addInitFlags(command *cobra.Command) *config.Logs {
-	given, flags := config.DefaultLogs(), command.Flags()
-	flags.Func("format", "the log's `format`: lines, csv, tsv, json, access, regex or parquet", func(text string) error { return fromText(&given.Format, text) })
-	flags.Func("term", "the `field` with the term; repeat PART=FIELD for several parts", func(text string) error { return addTermField(&given.Term, text) })
-	flags.Func("pattern", "keep what the group in this `regexp` captures", func(text string) error { return fromText(&given.Pattern, text) })
-	flags.Func("normalize", "the `steps` that the application applies, with commas between them (default trim)", func(text string) error { return fromText(&given.Normalize, text) })
-	flags.StringVar(&given.Time, "time", "", "the `field` with a line's time")
-	flags.Func("time-layout", "the `layout` of times, as the log would write 2006-01-02 15:04:05", func(text string) error { return fromText(&given.TimeLayout, text) })
-	flags.Func("encoding", "the log's `charset`, such as gbk (default utf-8)", func(text string) error { return fromText(&given.Encoding, text) })
-	flags.Func("delimiter", "the `character` between columns", func(text string) error { return fromText(&given.Delimiter, text) })
-	return &given
-}
-
 func withExampleLog(settings config.Logs) config.Logs {
 	settings.Paths = []string{"logs/queries.log*"}
 	if settings.Format == "" {
@@ -84,17 +71,20 @@ func withExampleLog(settings config.Logs) config.Logs {
 
 // fitToSample reads the sample through the text of the config, so that what is shown is what the config gives.
 func fitToSample(ctx context.Context, app *cli.App, given config.Logs) (draft starter, result initResult, err error) {
-	sample := given.Paths[0]
-	if info, err := os.Stat(sample); sample == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-		return draft, result, pipeline.Usagef("%s is not a file that a config could name; save the log first", sample)
+	paths := make([]string, len(given.Paths))
+	for i, log := range given.Paths {
+		if info, err := os.Stat(log); log == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+			return draft, result, pipeline.Usagef("%s is not a file that a config could name; save the log first", log)
+		}
+		if paths[i], err = pathFrom(filepath.Dir(app.ConfigPath), log); err != nil {
+			return draft, result, err
+		}
 	}
 	settings, others, err := guess.Settings(ctx, given)
 	if err != nil {
 		return draft, result, err
 	}
-	if settings.Paths[0], err = pathFrom(filepath.Dir(app.ConfigPath), sample); err != nil {
-		return draft, result, err
-	}
+	settings.Paths = paths
 	draft = starter{Logs: settings}
 	_, written, err := draft.render(app.ConfigPath)
 	if err != nil {

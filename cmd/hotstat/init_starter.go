@@ -28,8 +28,10 @@ const starterText = `# One preheat job. Change the lines marked EDIT, then try i
 name: search  # names the lock, the markers and the metrics
 
 logs:
-  paths:  # EDIT: files, folders, globs or s3://, compressed or not
-    - <<quote (index .Paths 0)>>
+  paths:  # EDIT: files, folders, globs or s3://, compressed or not; app.log* takes in the rotated ones
+<<- range .Paths>>
+    - <<quote .>>
+<<- end>>
 <<- range .Reading>>
   <<.Name>>: <<.Value>>
 <<- end>>

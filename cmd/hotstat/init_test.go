@@ -71,11 +71,12 @@ const searchesCSV = "ts,tenant,query\n2026-03-01,7,hat\n2026-03-01,8,red shoes\n
 func TestInitWritesAConfigThatEverySectionAccepts(t *testing.T) {
 	t.Setenv("MYSQL_DSN", "shop:secret@tcp(127.0.0.1:3306)/shop")
 	t.Setenv("REDIS_URL", "redis://127.0.0.1:6379")
-	inFolderWith(t, "searches.csv", searchesCSV, "ids.txt", "1\n2\n1\n")
+	inFolderWith(t, "searches.csv", searchesCSV, "ids.txt", "1\n2\n1\n", "more ids.txt", "3\n")
 	for want, args := range map[string][]string{
 		"term: param:q":                     nil,
 		"term: a.b":                         {"--format", "json", "--term", "a.b"},
 		"time: ts":                          {"searches.csv"},
+		"- ids.txt\n    - more ids.txt\n":   {"ids.txt", "more ids.txt"},
 		"term_type: int":                    {"ids.txt"},
 		"encoding: gbk":                     {"searches.csv", "--encoding", "GBK", "--delimiter", ","},
 		"WHERE tenant = :tenant AND q = :q": {"searches.csv", "--term", "tenant=tenant", "--term", "q=query"},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,15 +18,16 @@ import (
 
 // logFlags are the settings of the `logs` section as flags, each of which replaces the config's.
 type logFlags struct {
-	app     *cli.App
 	command *cobra.Command
 	given   config.Logs
 	// overrides copy what flags gave, by the flag's name.
 	overrides map[string]func(to *config.Logs)
+	// only names the flags that the command takes, unless it takes all.
+	only []string
 }
 
-func addLogFlags(app *cli.App, command *cobra.Command) *logFlags {
-	f := &logFlags{app: app, command: command, overrides: map[string]func(*config.Logs){}}
+func addLogFlags(command *cobra.Command, only ...string) *logFlags {
+	f := &logFlags{command: command, only: only, overrides: map[string]func(*config.Logs){}}
 	addLogFlag(f, "format", "the logs' `format`: lines, csv, tsv, json, access, regex or parquet (default: by extension, else lines)",
 		func(l *config.Logs) *config.Format { return &l.Format }, fromText)
 	addLogFlag(f, "term", "the `field` with the term: a column's name or number, a JSON path, or url, path or param:NAME; repeat PART=FIELD for several parts",
@@ -52,7 +54,9 @@ func addLogFlags(app *cli.App, command *cobra.Command) *logFlags {
 		func(l *config.Logs) *config.Delimiter { return &l.Delimiter }, fromText)
 	addLogFlag(f, "header", "whether CSV and TSV files have a header, `true|false` (default: found from the file)",
 		func(l *config.Logs) **bool { return &l.Header }, setBool)
-	command.Flags().Lookup("header").NoOptDefVal = "true"
+	if header := command.Flags().Lookup("header"); header != nil {
+		header.NoOptDefVal = "true"
+	}
 	addLogFlag(f, "max-malformed", "fail if more than this `share` of lines is malformed (default 5%)",
 		func(l *config.Logs) *config.Percent { return &l.MaxMalformed }, fromText)
 	addLogFlag(f, "memory", "the `size` past which counts spill to disk (default: a quarter of the machine's or the cgroup's)",
@@ -62,6 +66,9 @@ func addLogFlags(app *cli.App, command *cobra.Command) *logFlags {
 }
 
 func addLogFlag[T any](f *logFlags, name, usage string, setting func(*config.Logs) *T, parse func(*T, string) error) {
+	if f.only != nil && !slices.Contains(f.only, name) {
+		return
+	}
 	f.command.Flags().Func(name, usage, func(text string) error {
 		f.overrides[name] = func(to *config.Logs) { *setting(to) = *setting(&f.given) }
 		return parse(setting(&f.given), text)
@@ -112,14 +119,28 @@ func addFilter(filters *config.Filters, text string) error {
 	return filters.Add(field, expression)
 }
 
+// amend returns settings with those that flags gave in place of their own.
+func (f *logFlags) amend(settings config.Logs) config.Logs {
+	for _, override := range f.overrides {
+		override(&settings)
+	}
+	return settings
+}
+
+// isPipedIn is false for a keyboard, and for the /dev/null that cron and systemd give.
+func isPipedIn() bool {
+	input, err := os.Stdin.Stat()
+	return err == nil && input.Mode()&os.ModeCharDevice == 0
+}
+
 // settings returns the `logs` section for the files named, and the config behind it, which is empty if none is used.
-func (f *logFlags) settings(paths []string) (config.Logs, *config.File, error) {
-	fromKeyboard := len(paths) == 0 && term.IsTerminal(int(os.Stdin.Fd()))
-	_, missing := os.Stat(f.app.ConfigPath)
-	useConfig := f.app.ConfigNamed() || fromKeyboard && missing == nil
-	file, err := config.Parse(f.app.ConfigPath, nil)
+// A config is used if --config names it or, when orDefault is set, if the default one exists.
+func (f *logFlags) settings(app *cli.App, paths []string, orDefault bool) (config.Logs, *config.File, error) {
+	_, missing := os.Stat(app.ConfigPath)
+	useConfig := app.ConfigNamed() || orDefault && missing == nil
+	file, err := config.Parse(app.ConfigPath, nil)
 	if useConfig {
-		file, err = f.app.Config()
+		file, err = app.Config()
 	}
 	if err != nil {
 		return config.Logs{}, nil, err
@@ -128,23 +149,21 @@ func (f *logFlags) settings(paths []string) (config.Logs, *config.File, error) {
 	if err != nil {
 		return settings, nil, err
 	}
-	for _, override := range f.overrides {
-		override(&settings)
-	}
-	switch {
+	switch settings = f.amend(settings); {
 	case len(paths) > 0:
 		settings.Paths, settings.Trino = paths, nil
 	case len(settings.Paths) > 0 || settings.Trino != nil:
-	case fromKeyboard:
+	case term.IsTerminal(int(os.Stdin.Fd())):
 		return settings, nil, pipeline.Usagef("name the logs to count, or pipe them in; see `%s --help`", f.command.CommandPath())
 	default:
 		settings.Paths = []string{"-"}
 	}
-	if fault := settings.Check(); fault != nil {
-		if flag := strings.ReplaceAll(fault.Setting, "_", "-"); !useConfig || f.overrides[flag] != nil {
-			return settings, nil, pipeline.Usagef("--%s %s", flag, fault.Problem)
-		}
-		return settings, nil, file.Explain(fault)
+	settings, fault := settings.Settled()
+	if fault == nil {
+		return settings, file, nil
 	}
-	return settings, file, nil
+	if flag := strings.ReplaceAll(fault.Setting, "_", "-"); !useConfig || f.overrides[flag] != nil {
+		return settings, nil, pipeline.Usagef("--%s %s", flag, fault.Problem)
+	}
+	return settings, nil, file.Explain(fault)
 }

@@ -34,36 +34,22 @@ Settings come from the config with --config, or when no FILE is named. Flags rep
   hotstat report --format access --term param:q access.log.1 --against access.log`,
 	}
 	own := addReportFlags(command)
-	logFlags, selectFlags, spanFlags := addLogFlags(app, command), addSelectFlags(command), addSpanFlags(command)
+	flags := addHotSetFlags(app, command)
 	command.Flags().Lookup("memory").Usage = "refuse logs whose requests need more than this `size` (default: a quarter of the machine's or the cgroup's)"
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		ctx := command.Context()
-		if _, err := os.Stat(app.ConfigPath); err == nil && len(paths) == 0 {
-			// As if it had been named, so that cron and a keyboard give the same report.
-			if err := command.Flags().Set("config", app.ConfigPath); err != nil {
-				return err
-			}
-		}
-		settings, file, err := logFlags.settings(paths)
+		counting, file, err := flags.counting(paths, len(paths) == 0)
 		if err != nil {
 			return err
 		}
-		selection, err := selectFlags.settings(file)
-		if err != nil {
-			return err
-		}
-		bounds, err := spanFlags.bounds(settings)
-		if err != nil {
-			return err
-		}
-		options, err := own.options(ctx, app, file, settings, selection)
+		options, err := own.options(ctx, app, file, counting.Logs, counting.Select)
 		if err != nil {
 			return err
 		}
 		if options.Snapshot != nil {
 			defer options.Snapshot.Close()
 		}
-		traffic, tally, err := readTraffic(ctx, app, settings, bounds, own.against)
+		traffic, tally, err := readTraffic(ctx, app, counting.Logs, counting.Span, own.against)
 		if err != nil {
 			return err
 		}

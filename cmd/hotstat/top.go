@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"preheat/cmd/internal/job"
 	"preheat/internal/cli"
 	"preheat/internal/terminal"
 	"preheat/pipeline"
@@ -25,21 +24,13 @@ Settings come from a config only with --config, or with no FILE and nothing pipe
 		Example: `  hotstat top --format access --term param:q '/var/log/nginx/access.log*'
   hotstat top --term query --normalize trim,lower --top 100 searches.csv`,
 	}
-	logFlags, selectFlags, spanFlags := addLogFlags(app, command), addSelectFlags(command), addSpanFlags(command)
+	flags := addHotSetFlags(app, command)
 	command.RunE = func(command *cobra.Command, paths []string) error {
-		settings, file, err := logFlags.settings(paths)
+		counting, _, err := flags.counting(paths, len(paths) == 0 && !isPipedIn())
 		if err != nil {
 			return err
 		}
-		selection, err := selectFlags.settings(file)
-		if err != nil {
-			return err
-		}
-		bounds, err := spanFlags.bounds(settings)
-		if err != nil {
-			return err
-		}
-		source, err := job.TermSource(settings, selection, bounds, app.Observer)
+		source, err := counting.Source(app.Observer)
 		if err != nil {
 			return err
 		}

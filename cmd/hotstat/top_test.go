@@ -75,7 +75,8 @@ func TestTopPrintsTextAndJSON(t *testing.T) {
 func TestTopUsesAConfigOnlyWhenMeantTo(t *testing.T) {
 	d := newDesk(t, "s.csv", tenantSearches, "preheat.yaml", "logs: {paths: s.csv, term: q, normalize: [lower]}\nselect: {coverage: 100%}\n")
 	d.prints("echo A | hotstat top", "1\tA\n")
-	d.prints("hotstat top -c preheat.yaml", "3\that\n1\t<b>\n")
+	d.prints("hotstat top </dev/null", "3\that\n1\t<b>\n")
+	d.prints("echo A | hotstat top -c preheat.yaml", "3\that\n1\t<b>\n")
 	d.prints("hotstat top -c preheat.yaml --normalize none --top 1", "2\that\n")
 
 	keyboard, tty, err := pty.Open()

@@ -11,9 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"preheat/cmd/internal/job"
 	"preheat/internal/cli"
-	"preheat/internal/config"
 	"preheat/internal/terminal"
 	"preheat/pipeline"
 	"preheat/sources/logs"
@@ -91,16 +89,16 @@ func (c *checkup) run(ctx context.Context) (findings []finding, failure error) {
 }
 
 func (c *checkup) tryLogs(ctx context.Context) (string, error) {
-	settings, selection, err := c.Counting()
+	counting, err := c.Counting()
 	if err != nil {
 		return "", err
 	}
-	c.shape = job.ShapeOf(settings)
-	if settings.Trino != nil {
-		_, err := job.TermSource(settings, selection, config.Span{}, c.Observer)
+	c.shape = counting.Logs.Shape()
+	if counting.Logs.Trino != nil {
+		_, err := counting.Source(c.Observer)
 		return "on Trino, which is not asked here; `hotstat top` tries it", err
 	}
-	_, err = logs.New(settings, selection, config.Span{}, c.Observer).Replay(ctx, func(request logs.Request) bool {
+	_, err = logs.New(counting.Logs, counting.Select, counting.Span, c.Observer).Replay(ctx, func(request logs.Request) bool {
 		c.terms = append(c.terms, pipeline.Count{Term: pipeline.Term(request.Term), Requests: 1})
 		return len(c.terms) < checkedTerms
 	})

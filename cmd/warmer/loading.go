@@ -27,6 +27,7 @@ func (o *loadOptions) addFlags(flags *pflag.FlagSet) {
 
 // prepareLoads wires what a load needs beside the cache: MySQL, and the logs for a build.
 func (s *site) prepareLoads(options *loadOptions) error {
+	s.ExpectStreaming()
 	s.warnOfShortTTL()
 	if !options.build && !s.File.Has("mysql") {
 		return nil
@@ -52,9 +53,9 @@ func (s *site) prepareLoads(options *loadOptions) error {
 	if !options.build {
 		return nil
 	}
-	settings, selection, err := s.Counting()
+	counting, err := s.Counting()
 	if err == nil {
-		options.Build, err = job.TermSource(settings, selection, config.Span{}, s.Observer)
+		options.Build, err = counting.Source(s.Observer)
 	}
 	return err
 }

@@ -29,6 +29,7 @@ build a good one, or remove the bad one, before then.`,
 	command.Flags().BoolVar(&result.DryRun, "dry-run", false, "delete nothing, and count what would be deleted")
 
 	command.RunE = withSite(app, func(ctx context.Context, s *site) (err error) {
+		s.ExpectStreaming()
 		if err := s.connect(ctx, result.DryRun); err != nil {
 			return err
 		}

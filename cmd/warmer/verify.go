@@ -37,6 +37,7 @@ application has rewritten counts as different.`,
 		if sample < 0 {
 			return pipeline.Usagef("--sample is %d; give a number of keys", sample)
 		}
+		s.ExpectStreaming()
 		snapshot, err := s.Open(ctx, s.Shelf, path)
 		if err != nil {
 			return err

@@ -57,13 +57,14 @@ func (f *File) Logs() (Logs, error) {
 	if len(section.Paths) == 0 && section.Trino == nil {
 		return section, f.invalid("logs.paths", "is missing; list the log files, folders or globs, such as [logs/access.log*]")
 	}
-	if fault := section.Check(); fault != nil {
+	section, fault := section.Settled()
+	if fault != nil {
 		return section, f.Explain(fault)
 	}
 	return section, nil
 }
 
-// LogsToAmend returns the section for flags to change. The caller then calls Check.
+// LogsToAmend returns the section for flags to change. The caller then calls Settled.
 func (f *File) LogsToAmend() (Logs, error) {
 	section := DefaultLogs()
 	if err := f.decode("logs", &section); err != nil {
@@ -96,13 +97,20 @@ func (f *File) Explain(fault *LogsFault) error {
 	return f.invalid("logs."+fault.Setting, "%s", fault.Problem)
 }
 
-// Check returns nil if the settings fit together. What depends on a file's format is checked when that is opened.
-func (l Logs) Check() *LogsFault {
+// Settled checks that the settings fit together, and returns them as their readers take them.
+// What depends on a file's format is checked when that is opened.
+func (l Logs) Settled() (Logs, *LogsFault) {
 	if l.Memory != 0 && l.Memory < 1<<20 {
-		return faultIn("memory", "is %d bytes; give a size with its unit, such as 512MiB", l.Memory)
+		return l, faultIn("memory", "is %d bytes; give a size with its unit, such as 512MiB", l.Memory)
+	}
+	if l.Trino != nil {
+		if fault := l.checkTrino(); fault != nil {
+			return l, fault
+		}
+		l.Term = l.Trino.Term
 	}
 	_, fault := l.termSources()
-	return fault
+	return l, fault
 }
 
 // programMemory is about what a process takes beside its counts.

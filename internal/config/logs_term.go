@@ -59,13 +59,13 @@ type TermSources struct {
 	Groups []int
 }
 
-// TermSources returns how checked settings make a term.
+// TermSources returns how settled settings make a term.
 func (l Logs) TermSources() TermSources {
 	sources, _ := l.termSources()
 	return sources
 }
 
-// Shape names the parts of the terms that checked settings give.
+// Shape names the parts of the terms that settled settings give.
 func (l Logs) Shape() pipeline.Shape { return l.TermSources().Shape }
 
 func (l Logs) termSources() (TermSources, *LogsFault) {

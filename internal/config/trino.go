@@ -1,9 +1,6 @@
 package config
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // Trino is the `logs.trino` section. All but DSN is SQL, which reaches the cluster as written.
 type Trino struct {
@@ -17,9 +14,7 @@ type Trino struct {
 	Filter    string `yaml:"filter"`
 }
 
-// OnTrino checks a section that has Trino set, and returns it with Term taken from there,
-// so that Shape and TermSources describe the cluster's terms.
-func (l Logs) OnTrino() (Logs, *LogsFault) {
+func (l Logs) checkTrino() *LogsFault {
 	trino := l.Trino
 	for _, rule := range []struct {
 		broken           bool
@@ -31,7 +26,7 @@ func (l Logs) OnTrino() (Logs, *LogsFault) {
 		{l.Period != Period{} && trino.Time == "", "period", "needs the time of each row; name its column in logs.trino.time"},
 		{trino.Partition != "" && trino.Time == "", "trino.partition", "needs logs.trino.time; if the partition's day is the only time, name it there instead"},
 		{len(l.Paths) > 0, "paths", "is given beside logs.trino; keep one of them"},
-		{len(l.Term) > 0 && !slices.Equal(l.Term, trino.Term), "term", "is for files; move it to logs.trino.term"},
+		{len(l.Term) > 0, "term", "is for files; move it to logs.trino.term"},
 		{l.Time != "", "time", "is for files; move it to logs.trino.time"},
 		{l.TimeLayout != "", "time_layout", "is for files; parse the time in logs.trino.time, such as date_parse(ts, '%d.%m.%Y %T')"},
 		{len(l.Include) > 0, "include", "is for files; write the condition in logs.trino.filter"},
@@ -41,9 +36,8 @@ func (l Logs) OnTrino() (Logs, *LogsFault) {
 		{l.Encoding.Charset != nil, "encoding", "is for files; with logs.trino the text must be UTF-8, so leave it out"},
 	} {
 		if rule.broken {
-			return l, faultIn(rule.setting, "%s", rule.problem)
+			return faultIn(rule.setting, "%s", rule.problem)
 		}
 	}
-	l.Term = trino.Term
-	return l, l.Check()
+	return nil
 }

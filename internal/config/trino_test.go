@@ -13,15 +13,7 @@ func trinoLogs(section string) (Logs, error) {
 	if err != nil {
 		return Logs{}, err
 	}
-	logs, err := file.Logs()
-	if err != nil {
-		return logs, err
-	}
-	logs, fault := logs.OnTrino()
-	if fault != nil {
-		return logs, file.Explain(fault)
-	}
-	return logs, nil
+	return file.Logs()
 }
 
 func TestTrinoTermsShapeTheJob(t *testing.T) {
@@ -44,7 +36,7 @@ func TestTrinoSectionFaults(t *testing.T) {
 		"trino: {dsn: d, table: t}":                                 "logs.trino.term is missing",
 		"trino: {dsn: d, table: t, term: q, partition: dt}":         "logs.trino.partition needs logs.trino.time",
 		"trino: {dsn: d, table: t, term: {a: a, b: b}}, pattern: x": "logs.pattern applies to one field",
-		sound + "period: day":                                       "logs.period needs the time",
+		sound + "period: day":                                       "job.yaml:1: logs.period needs the time",
 		sound + "paths: [a.log]":                                    "logs.paths is given beside",
 		sound + "exclude: {agent: bot}":                             "logs.exclude is for files",
 		sound + "weight: n":                                         "logs.weight is for files",

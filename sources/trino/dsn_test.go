@@ -34,8 +34,16 @@ func selectionOf(hot pipeline.HotSet, err error) (selection, error) {
 	return selection{hot.Shape, hot.Tally, terms}, err
 }
 
+func newSource(logs config.Logs, rule config.Select, span config.Span) (*Source, error) {
+	logs, fault := logs.Settled()
+	if fault != nil {
+		return nil, pipeline.Usagef("logs.%s %s", fault.Setting, fault.Problem)
+	}
+	return New(logs, rule, span, pipeline.Silent())
+}
+
 func countOnTrino(t *testing.T, logs config.Logs, rule config.Select, span config.Span) (selection, error) {
-	source, err := New(logs, rule, span, pipeline.Silent())
+	source, err := newSource(logs, rule, span)
 	if err != nil {
 		return selection{}, err
 	}
@@ -60,7 +68,7 @@ func TestABadDSNIsRefusedWithoutItsSecrets(t *testing.T) {
 		"http://me:hunter2@127.0.0.1":                             "TLS/SSL is required",
 		"https://me@127.0.0.1?extra_credentials=a:b%3Bkeyhunter2": "is not valid",
 	} {
-		_, err := New(logsOn(dsn, "t"), config.Select{}, config.Span{}, pipeline.Silent())
+		_, err := newSource(logsOn(dsn, "t"), config.Select{}, config.Span{})
 		wantError(t, err, want, true)
 	}
 }

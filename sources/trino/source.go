@@ -21,12 +21,8 @@ type Source struct {
 	observer pipeline.Observer
 }
 
-// New checks a section that has Trino set, without connecting. bounds holds --since and --until, and may be zero.
+// New takes a settled section that has Trino set, and does not connect. bounds holds --since and --until, and may be zero.
 func New(logs config.Logs, selection config.Select, bounds config.Span, observer pipeline.Observer) (*Source, error) {
-	logs, fault := logs.OnTrino()
-	if fault != nil {
-		return nil, pipeline.Usagef("logs.%s %s", fault.Setting, fault.Problem)
-	}
 	if bounds.Bounded() && logs.Trino.Time == "" {
 		return nil, pipeline.Usagef("--since and --until need the time of each row; name its column in logs.trino.time")
 	}

@@ -19,7 +19,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"preheat/internal/config"
-	"preheat/pipeline"
 	"preheat/pipeline/normalize"
 )
 
@@ -87,7 +86,7 @@ func (f fixture) wire(t *testing.T) {
 	t.Run("an interrupt during the scan cancels the query", func(t *testing.T) {
 		ctx, interrupt := context.WithCancel(t.Context())
 		defer interrupt()
-		endless := must(New(logsOn(f.DSN()+"?source=scan", "(SELECT substr(a.q || b.q, 1, 1) AS q FROM cold a, cold b)"), rule, config.Span{}, pipeline.Silent()))
+		endless := must(newSource(logsOn(f.DSN()+"?source=scan", "(SELECT substr(a.q || b.q, 1, 1) AS q FROM cold a, cold b)"), rule, config.Span{}))
 		ended := make(chan error, 1)
 		go func() {
 			_, err := endless.HotSet(ctx)
@@ -110,7 +109,7 @@ func (f fixture) wire(t *testing.T) {
 			return nil
 		})+"?request_retry_max_attempts=2&source="+source, "cold")
 		logs.Normalize = unbounded
-		_, err := selectionOf(must(New(logs, rule, config.Span{}, pipeline.Silent())).HotSet(ctx))
+		_, err := selectionOf(must(newSource(logs, rule, config.Span{})).HotSet(ctx))
 		return err
 	}
 	t.Run("an interrupt during the answer cancels the query", func(t *testing.T) {

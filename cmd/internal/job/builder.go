@@ -17,11 +17,11 @@ func AllowShrinkFlag(flags *pflag.FlagSet, allow *bool) {
 
 // Builder wires MySQL and the encoder to the job's snapshots. It connects to nothing yet.
 func (j *Job) Builder(allowShrink bool) (*pipeline.Builder, error) {
-	section, err := j.File.MySQL()
+	section, err := j.mysql()
 	if err != nil {
 		return nil, err
 	}
-	selection, err := j.File.Select()
+	selection, err := j.selection()
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (j *Job) Builder(allowShrink bool) (*pipeline.Builder, error) {
 
 // FilterScanner wires the scan of valid keys. It connects to nothing yet.
 func (j *Job) FilterScanner() (*validkeys.Scanner, error) {
-	database, err := j.File.MySQL()
+	database, err := j.mysql()
 	if err != nil {
 		return nil, err
 	}

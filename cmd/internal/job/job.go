@@ -4,6 +4,7 @@ package job
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"preheat/internal/cli"
 	"preheat/internal/config"
@@ -20,18 +21,21 @@ type Job struct {
 	Snapshot config.Snapshot
 	Shelf    pipeline.SnapshotShelf
 
-	closers []func()
-	// heapFloor is never touched, so it takes no memory. Streaming keeps little alive,
-	// and without it the collector would run every few megabytes and take a quarter of the time.
+	// These sections are read when first needed, so that only their users need their variables.
+	mysql     func() (config.MySQL, error)
+	selection func() (config.Select, error)
+
+	closers   []func()
 	heapFloor []byte
 }
 
 // Load reads the app's config. Close the job afterwards.
 func Load(app *cli.App) (j *Job, err error) {
-	j = &Job{Observer: app.Observer, heapFloor: make([]byte, 24<<20)}
+	j = &Job{Observer: app.Observer}
 	if j.File, err = app.Config(); err != nil {
 		return nil, err
 	}
+	j.mysql, j.selection = sync.OnceValues(j.File.MySQL), sync.OnceValues(j.File.Select)
 	if j.Name, err = j.File.Name(); err != nil {
 		return nil, err
 	}
@@ -52,6 +56,10 @@ func Load(app *cli.App) (j *Job, err error) {
 	j.Shelf = snapshots.NewShelf(j.Name, j.Snapshot)
 	return j, nil
 }
+
+// ExpectStreaming is for a command that goes through a whole hot set. That keeps little alive, so the collector
+// would run every few megabytes and take a quarter of the time. The floor is never touched, and takes no memory.
+func (j *Job) ExpectStreaming() { j.heapFloor = make([]byte, 24<<20) }
 
 // OnClose has Close call undo.
 func (j *Job) OnClose(undo func()) { j.closers = append(j.closers, undo) }

@@ -8,32 +8,30 @@ import (
 	"preheat/sources/trino"
 )
 
-// TermSource returns what counts the logs that the settings name. bounds may be zero.
-func TermSource(settings config.Logs, selection config.Select, bounds config.Span, observer pipeline.Observer) (pipeline.TermSource, error) {
-	if settings.Trino != nil {
-		return trino.New(settings, selection, bounds, observer)
-	}
-	return logs.New(settings, selection, bounds, observer), nil
+// A Counting says which logs are counted, and how many of their terms are hot.
+type Counting struct {
+	Logs   config.Logs
+	Select config.Select
+	// Span holds --since and --until, and may be zero.
+	Span config.Span
 }
 
-// Counting returns the sections that say what is counted and what is selected.
-func (j *Job) Counting() (config.Logs, config.Select, error) {
-	settings, err := j.File.Logs()
-	if err != nil {
-		return config.Logs{}, config.Select{}, err
+// Source returns what does the counting, in files or on Trino. It reads nothing yet.
+func (c Counting) Source(observer pipeline.Observer) (pipeline.TermSource, error) {
+	if c.Logs.Trino != nil {
+		return trino.New(c.Logs, c.Select, c.Span, observer)
+	}
+	return logs.New(c.Logs, c.Select, c.Span, observer), nil
+}
+
+// Counting reads the job's `logs` and `select` sections.
+func (j *Job) Counting() (c Counting, err error) {
+	if c.Logs, err = j.File.Logs(); err != nil {
+		return c, err
+	}
+	if c.Select, err = j.selection(); err != nil {
+		return c, err
 	}
 	// A key that names a missing part is better refused before an hour of counting.
-	if err := encode.New(j.Cache.Format()).CheckShape(ShapeOf(settings)); err != nil {
-		return config.Logs{}, config.Select{}, err
-	}
-	selection, err := j.File.Select()
-	return settings, selection, err
-}
-
-// ShapeOf names the parts of the terms that the settings give, from files or from Trino.
-func ShapeOf(settings config.Logs) pipeline.Shape {
-	if settings.Trino != nil {
-		settings.Term = settings.Trino.Term
-	}
-	return settings.Shape()
+	return c, encode.New(j.Cache.Format()).CheckShape(c.Logs.Shape())
 }
