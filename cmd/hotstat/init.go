@@ -94,7 +94,6 @@ func fitToSample(ctx context.Context, app *cli.App, given config.Logs) (draft st
 	if err != nil {
 		return draft, result, err
 	}
-	draft.Numbers = guess.AreNumbers(terms)
 	return draft, newInitResult(app.ConfigPath, settings, tally, terms, others), nil
 }
 

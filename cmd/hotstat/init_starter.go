@@ -16,11 +16,7 @@ import (
 )
 
 // A starter is what differs between the configs that init writes.
-type starter struct {
-	config.Logs
-	// Numbers is set if every term seen is a whole number.
-	Numbers bool
-}
+type starter struct{ config.Logs }
 
 const starterText = `# One preheat job. Change the lines marked EDIT, then try it with "warmer check".
 # ${VAR} comes from the environment. Relative paths start at this file's folder.
@@ -47,10 +43,7 @@ mysql:
   dsn: ${MYSQL_DSN}  # user:password@tcp(host:3306)/database
   # EDIT: what the application asks for one term
   query: SELECT id, title, price FROM results WHERE <<.Condition>> ORDER BY pos LIMIT 10
-<<- if .Numbers>>
-  term_type: int  # the log's terms are whole numbers; write string if the column is text
-<<- end>>
-  # Or, fetched as sets and several times faster:
+  # Or, to have the query written for you:
   # table: results
   # where: <<.Where>>
   # columns: [id, title, price]

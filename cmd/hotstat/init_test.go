@@ -77,7 +77,7 @@ func TestInitWritesAConfigThatEverySectionAccepts(t *testing.T) {
 		"term: a.b":                         {"--format", "json", "--term", "a.b"},
 		"time: ts":                          {"searches.csv"},
 		"- ids.txt\n    - more ids.txt\n":   {"ids.txt", "more ids.txt"},
-		"term_type: int":                    {"ids.txt"},
+		"LIMIT 10\n  # Or":                  {"ids.txt"},
 		"encoding: gbk":                     {"searches.csv", "--encoding", "GBK", "--delimiter", ","},
 		"WHERE tenant = :tenant AND q = :q": {"searches.csv", "--term", "tenant=tenant", "--term", "q=query"},
 		`key: "search:{{id}}"`:              {"ids.txt", "--pattern", `(?P<id>\d)`},

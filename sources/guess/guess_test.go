@@ -86,6 +86,8 @@ func TestSettingsFindTheTerm(t *testing.T) {
 		{"access.log", access("/search?page=USER&q=ENCODED", "-"), "access param:q", "red shoes"},
 		{"rotated.log.2.gz", gzipped(access("/?s=ENCODED", "-")), "access param:s", "red shoes"},
 		{"items.log", access("/shop/item/ITEM?ref=USER", "-"), "access path", "17"},
+		{"api.log", access("/api/v2/items/ITEM/stock", "-"), "access path", "17"},
+		{"skus.jsonl", lines(`{"http":{"path":"/v2/parts/SKU-ITEM"}}`), "json http.path", "SKU-17"},
 		{"pages.log", access("/docs/ENCODED?utm_term=USER", "http://example.com/?q=USER"), "access path", "/docs/red+shoes"},
 		{"headless.log", lines("uUSER\t2603011000SECOND\tWORD"), "tsv 3 time=2 layout=060102150405", "red shoes"},
 		{"header.tsv", "when\tvisitor\twhat\n" + lines("2026-03-01 10:00:SECOND\tvUSER\tWORD"), "tsv what time=when", "red shoes"},

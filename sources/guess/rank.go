@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"preheat/internal/config"
-	"preheat/pipeline"
 	"preheat/sources/logs"
 )
 
@@ -159,9 +158,4 @@ func weightFor(term Candidate, fields []Candidate) string {
 		}
 	}
 	return ""
-}
-
-// AreNumbers reports whether every term is a whole number.
-func AreNumbers(terms []pipeline.Count) bool {
-	return !slices.ContainsFunc(terms, func(c pipeline.Count) bool { return !wholeNumber.MatchString(string(c.Term)) })
 }

@@ -12,11 +12,12 @@ import (
 const maxDerived = 20
 
 var (
-	parameter  = regexp.MustCompile(`[?&]([^=&#?\s]+)=([^&#\s]+)`)
-	itemInPath = regexp.MustCompile(`^(/[^?#\d]*/)(\d+)(?:[/?#.]|$)`)
+	parameter = regexp.MustCompile(`[?&]([^=&#?\s]+)=([^&#\s]+)`)
+	// An item is the first step of a path that has a digit, versions such as /v2/ apart.
+	itemInPath = regexp.MustCompile(`^((?:/(?:v\d+|[^/?#\d]+))+/)([^/?#.]*\d[^/?#.]*)`)
 )
 
-// within finds the terms inside a field that holds URLs: query parameters, and the numbers of items in paths.
+// within finds the terms inside a field that holds URLs: query parameters, and the items in paths.
 func (s *sample) within(field Candidate) (candidates []Candidate) {
 	parameters, items := map[string][]string{}, map[string][]string{}
 	for _, value := range field.values {
@@ -47,7 +48,11 @@ func (s *sample) within(field Candidate) (candidates []Candidate) {
 	}
 	if !isAccess || field.Field == "path" {
 		for _, prefix := range mostUsed(items) {
-			candidates = append(candidates, derive("item", `^`+regexp.QuoteMeta(prefix)+`(\d+)(?:[/?#.]|$)`, items[prefix]))
+			item := `([^/?#.]+)`
+			if shareOf(items[prefix], wholeNumber.MatchString) == 1 {
+				item = `(\d+)(?:[/?#.]|$)`
+			}
+			candidates = append(candidates, derive("item", `^`+regexp.QuoteMeta(prefix)+item, items[prefix]))
 		}
 	}
 	return candidates
