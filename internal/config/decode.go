@@ -81,6 +81,9 @@ func describe(setting reflect.Type) string {
 // variable also matches the forms with a default, such as ${VAR:-text}, which would otherwise pass for text.
 var variable = regexp.MustCompile(`\$?\$\{([A-Za-z_][A-Za-z0-9_]*)([-:][^}]*)?\}`)
 
+// bareVariable is the shell's short form, which would otherwise name a folder called $HOME.
+var bareVariable = regexp.MustCompile(`^\$([A-Z_][A-Z0-9_]+)(/|$)`)
+
 // maxNesting is deeper than any setting, and stops an alias that contains itself.
 const maxNesting = 4
 
@@ -90,6 +93,9 @@ func expand(node *yaml.Node, depth int) (*yaml.Node, error) {
 		return nil, errors.New("is nested more deeply than any setting")
 	}
 	expanded := *followAlias(node)
+	if match := bareVariable.FindStringSubmatch(expanded.Value); match != nil && os.Getenv(match[1]) != "" {
+		return nil, fmt.Errorf("starts with $%s, which is not replaced; write ${%[1]s}", match[1])
+	}
 	var err error
 	text := variable.ReplaceAllStringFunc(expanded.Value, func(reference string) string {
 		if reference[1] == '$' {

@@ -3,10 +3,8 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -61,37 +59,16 @@ func Load(path string) (*File, error) {
 // Parse reads text as the config at path. Empty text gives every default.
 func Parse(path string, text []byte) (*File, error) {
 	file := &File{path: path, root: &yaml.Node{Kind: yaml.MappingNode}}
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	for {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			return file, file.checkKeys(file.root, reflect.TypeFor[schema](), "")
-		}
-		if err != nil {
-			return nil, pipeline.Usagef("%s is not valid YAML: %s", path, syntaxFault(err))
-		}
-		switch content := document.Content[0]; {
-		case isNull(content):
-		case len(file.root.Content) > 0:
-			return nil, file.errorAt(content, "a second YAML document starts here; one file is one job")
-		default:
-			file.root = content
-		}
-	}
-}
-
-// syntaxFault explains the library's errors for a value that starts with *, one of which quotes it: it may be a password.
-func syntaxFault(err error) string {
-	const remedy = "put a value that starts with * or & in quotes"
-	fault := strings.TrimPrefix(err.Error(), "yaml: ")
+	documents, err := documentsIn(text)
 	switch {
-	case strings.Contains(fault, "unknown anchor"):
-		return "an alias has no anchor; " + remedy
-	case strings.Contains(fault, "expected alphabetic or numeric character"):
-		return fault + "; " + remedy
+	case err != nil:
+		return nil, syntaxFault(path, text, err)
+	case len(documents) > 1:
+		return nil, file.errorAt(documents[1], "a second YAML document starts here; one file is one job")
+	case len(documents) == 1:
+		file.root = documents[0]
 	}
-	return fault
+	return file, file.checkKeys(file.root, reflect.TypeFor[schema](), "")
 }
 
 var jobName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,47}$`)
@@ -102,8 +79,11 @@ func (f *File) Name() (string, error) {
 	if err := f.decode("name", &name); err != nil {
 		return "", err
 	}
-	if !jobName.MatchString(name) {
-		return "", f.invalid("name", "is %q; give the job a name of up to 48 letters, digits, '_', '.' or '-'", name)
+	switch {
+	case name == "":
+		return "", f.invalid("name", "is missing; give the job one, such as name: search")
+	case !jobName.MatchString(name):
+		return "", f.invalid("name", "is %q; give the job a name of up to 48 ASCII letters, digits, '_', '.' or '-'", name)
 	}
 	return name, nil
 }
