@@ -43,8 +43,7 @@ func New(out *os.File, options Options) *Screen {
 	case options.JSONLogs:
 		screen.Log = slog.New(slog.NewJSONHandler(screen.out, handling))
 	case interactive:
-		handling.ReplaceAttr = withoutTime
-		fallthrough
+		screen.Log = slog.New(newProseHandler(screen.out, handling.Level))
 	default:
 		screen.Log = slog.New(slog.NewTextHandler(screen.out, handling))
 	}
@@ -52,13 +51,6 @@ func New(out *os.File, options Options) *Screen {
 		screen.Progress = progressLog{log: screen.Log}
 	}
 	return screen
-}
-
-func withoutTime(_ []string, attr slog.Attr) slog.Attr {
-	if attr.Key == slog.TimeKey {
-		return slog.Attr{}
-	}
-	return attr
 }
 
 // Fail shows the error that ends a program.

@@ -42,6 +42,16 @@ func TestFailEscapesWhatAServerQuoted(t *testing.T) {
 	}
 }
 
+func TestATerminalGetsLogsAsProse(t *testing.T) {
+	var out bytes.Buffer
+	log := slog.New(newProseHandler(&out, slog.LevelWarn))
+	log.Info("hidden")
+	log.Warn("rejected a term", "term", `["a b"]`, "reason", errors.New("near '\x1b[2J'"))
+	if _, got, _ := strings.Cut(out.String(), "  "); got != `warning: rejected a term  term=["a b"]  reason=near '\x1b[2J'`+"\n" {
+		t.Errorf("got %q", &out)
+	}
+}
+
 func TestOnlyALongTaskIsLogged(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out bytes.Buffer
