@@ -23,7 +23,7 @@ If anything fails, nothing is published and the last good snapshot stays.`,
 		Example: `  hotstat build
   hotstat build --since 6h
   hotstat build --terms-from production.parquet --config staging.yaml`,
-		Args: cobra.NoArgs,
+		Args: cli.NoArgs,
 	}
 	span := addSpanFlags(command)
 	command.Flags().StringVar(&termsFrom, "terms-from", "", "take the hot terms from this `snapshot`, of any job, instead of from logs")

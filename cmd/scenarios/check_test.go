@@ -39,3 +39,20 @@ func TestCheckTriesEverythingAndWritesNothing(t *testing.T) {
 		t.Errorf("%q failed: %s", failed, result)
 	}
 }
+
+func TestCheckFindsAHookThatCouldNotRun(t *testing.T) {
+	s := newShop(t, 1)
+	s.Write("page", "#!/bin/sh\ntouch paged\n")
+	s.Settings["on_success"], s.Settings["on_failure"] = "[sh]", "[./page]"
+	s.Run("warmer", "check").Exits(0).Prints("./page is there")
+	s.Settings["on_failure"] = "[page]"
+	s.Run("warmer", "check").Exits(1).Says("on_failure:", "such as ./notify")
+}
+
+func TestCheckDoesNotBlameTheQueryForAFaultInTheKey(t *testing.T) {
+	s := newShop(t, 1)
+	s.Settings["logs.pattern"], s.Settings["mysql.where"] = `'(?P<id>\d+)'`, "{id: id}"
+	if result := s.Run("warmer", "check").Exits(2).Says("cache.key"); strings.Contains(result.Stderr, "mysql") {
+		t.Error(result)
+	}
+}

@@ -13,6 +13,7 @@ func TestAMissingCommandIsNoSuccess(t *testing.T) {
 	s := newShop(t, 1)
 	s.Run("warmer", "--config", "preheat.yaml").Exits(2).Says("no command was given")
 	s.Run("warmer", "rnu").Exits(2).Says(`"warmer"; try run; see`)
+	s.Run("warmer", "run", "job.yaml").Exits(2).Says("name a config with --config")
 	s.Run("warmer", "--version").Exits(0)
 	for _, command := range [][]string{{"warmer", "--help"}, {"warmer", "help", "run"}, {"hotstat", "init", "-h"}} {
 		if help := s.Run(command...).Exits(0).Prints("--json  "); strings.Contains(help.Stdout, "false") {

@@ -12,8 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"preheat/internal/cli"
+	"preheat/internal/config"
 	"preheat/internal/terminal"
 	"preheat/pipeline"
+	"preheat/sinks/hook"
 	"preheat/sources/logs"
 )
 
@@ -26,6 +28,8 @@ type finding struct {
 // A checkup tries each part of a site in turn. Later parts use what earlier ones found.
 type checkup struct {
 	*site
+	reporter *reporter
+	// shape is nil until the logs or a snapshot have shown it.
 	shape   pipeline.Shape
 	terms   []pipeline.Count
 	entries []pipeline.Entry
@@ -37,14 +41,15 @@ const checkedTerms = 20
 func checkCommand(app *cli.App) *cobra.Command {
 	return &cobra.Command{
 		Use:     "check",
-		Short:   "Try the config, the servers and the query, writing nothing",
+		Short:   "Try the config, the logs, the servers and the query, writing nothing",
 		Example: "  warmer check --config /etc/preheat/search.yaml",
-		Args:    cobra.NoArgs,
+		Args:    cli.NoArgs,
 		RunE: withSite(app, func(ctx context.Context, s *site) error {
-			if _, err := newReporter(app, s); err != nil {
+			reporter, err := newReporter(app, s)
+			if err != nil {
 				return err
 			}
-			findings, failure := (&checkup{site: s, shape: pipeline.SinglePart()}).run(ctx)
+			findings, failure := (&checkup{site: s, reporter: reporter}).run(ctx)
 			if app.JSON {
 				return errors.Join(failure, app.PrintJSON(struct {
 					OK     bool      `json:"ok"`
@@ -74,6 +79,8 @@ func (c *checkup) run(ctx context.Context) (findings []finding, failure error) {
 		{"bloom", c.File.Has("bloom"), c.tryScan},
 		{"redis", true, c.tryRedis},
 		{"lock", true, c.tryLock},
+		{"on_success", c.File.Has("on_success"), tryHook(c.reporter.onSuccess)},
+		{"on_failure", c.File.Has("on_failure"), tryHook(c.reporter.onFailure)},
 		{"windows", c.warmer.Schedule != nil, c.nextWindows},
 	} {
 		if !part.given {
@@ -129,9 +136,15 @@ func (c *checkup) trySnapshot(ctx context.Context) (string, error) {
 }
 
 func (c *checkup) tryQuery(ctx context.Context) (string, error) {
+	if c.shape == nil && c.File.Has("logs") {
+		return "not tried", nil
+	}
 	builder, err := c.Builder(false)
 	if err != nil {
 		return "", err
+	}
+	if c.shape == nil {
+		c.shape = pipeline.SinglePart()
 	}
 	reading, entries, err := builder.Try(ctx, c.shape, c.terms)
 	if err != nil {
@@ -175,6 +188,12 @@ func (c *checkup) tryLock(ctx context.Context) (string, error) {
 	}
 	holder, err := c.warmer.Lock.Holder(ctx)
 	return fmt.Sprintf("%s, %s", c.lockSection.Backend, describeHolder(holder)), err
+}
+
+func tryHook(section config.Hook) func(context.Context) (string, error) {
+	return func(context.Context) (string, error) {
+		return section.Command[0] + " is there, and was not run", hook.Check(section)
+	}
 }
 
 func (c *checkup) nextWindows(context.Context) (string, error) {

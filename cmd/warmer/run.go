@@ -27,14 +27,15 @@ Values that the application wrote are left alone.`,
   warmer run --force                   # after a Redis failover
   warmer run --force --stale-for 15m   # MySQL is down too, and the snapshot has expired
   warmer run --dry-run                 # see what would happen`,
-		Args: cobra.NoArgs,
+		Args: cli.NoArgs,
 	}
 	flags := command.Flags()
 	options.addFlags(flags)
 	flags.BoolVar(&options.Force, "force", false, "restore now, even if the window is done (the lock still holds)")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "write nothing, and show what would be written")
 	flags.StringVar(&options.Snapshot, "snapshot", "", "load this `file` instead of the newest")
-	flags.TextVar(&staleFor, "stale-for", staleFor, "as --force, serving expired values in absent keys for this `span`")
+	flags.Func("stale-for", "as --force, serving expired values in absent keys for this `span`, such as 15m",
+		func(text string) error { return staleFor.UnmarshalText([]byte(text)) })
 
 	command.RunE = withSite(app, func(ctx context.Context, s *site) error {
 		options.StaleFor = staleFor.Std()
@@ -91,7 +92,7 @@ func printSummary(summary pipeline.Summary) {
 	if summary.Stale {
 		status += " (stale)"
 	}
-	fmt.Printf("%s%s: %d entries in %.1fs: %d written, %d renewed, %d kept, %d removed, %d expired, %d left out\n",
+	fmt.Printf("%s%s: %d entries in %.1fs: %d written, %d renewed, %d kept, %d removed, %d empty or expired, %d left out\n",
 		status, window, summary.Entries, summary.Seconds,
 		summary.Written, summary.Renewed, summary.Kept, summary.Removed, summary.Expired, summary.LeftOut)
 	if !summary.DryRun {

@@ -19,7 +19,7 @@ func serveCommand(app *cli.App) *cobra.Command {
 master changes, restarts or is flushed. Of several servers, one does the work.
 With --json, each run prints one object on a line of its own.`,
 		Example: "  warmer serve --build --config /etc/preheat/search.yaml",
-		Args:    cobra.NoArgs,
+		Args:    cli.NoArgs,
 	}
 	options.addFlags(command.Flags())
 

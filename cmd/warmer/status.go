@@ -39,7 +39,7 @@ func statusCommand(app *cli.App) *cobra.Command {
 		Use:     "status",
 		Short:   "Show the lock holder, the last and next windows, and the snapshot's age",
 		Example: "  warmer status\n  warmer status --json",
-		Args:    cobra.NoArgs,
+		Args:    cli.NoArgs,
 		RunE: withSite(app, func(ctx context.Context, s *site) error {
 			report, err := s.status(ctx)
 			if err != nil {

@@ -23,7 +23,7 @@ func unloadCommand(app *cli.App) *cobra.Command {
 stay. "warmer serve" leaves the cache alone until the next window, which loads the newest snapshot:
 build a good one, or remove the bad one, before then.`,
 		Example: "  warmer unload --dry-run\n  warmer unload",
-		Args:    cobra.NoArgs,
+		Args:    cli.NoArgs,
 	}
 	command.Flags().StringVar(&path, "snapshot", "", "take keys from this `file` too, such as another host's snapshot")
 	command.Flags().BoolVar(&result.DryRun, "dry-run", false, "delete nothing, and count what would be deleted")

@@ -26,7 +26,7 @@ func verifyCommand(app *cli.App) *cobra.Command {
 the snapshot's bytes cover less of the hot set's traffic than the threshold. A key that the
 application has rewritten counts as different.`,
 		Example: "  warmer verify\n  warmer verify --sample 1000 --threshold 80%",
-		Args:    cobra.NoArgs,
+		Args:    cli.NoArgs,
 	}
 	flags := command.Flags()
 	flags.StringVar(&path, "snapshot", "", "compare with this `file` instead of the newest")

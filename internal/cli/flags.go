@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,14 @@ import (
 
 // oneLine joins the suggestions that cobra lists below an unknown command.
 var oneLine = strings.NewReplacer("\n\nDid you mean this?\n\t", "; try ", "\n\t", " or ", "\n", "")
+
+// NoArgs is for a subcommand that takes only flags. An argument is most often the config.
+func NoArgs(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%q is not a flag, and this command takes no arguments; name a config with --config", args[0])
+	}
+	return nil
+}
 
 // refuseEmptyPaths keeps --snapshot "$UNSET" from meaning the newest snapshot.
 func refuseEmptyPaths(flags *pflag.FlagSet) (err error) {

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -17,6 +19,23 @@ import (
 )
 
 const tailBytes = 4096
+
+// Check finds the hook's program, without running it.
+func Check(hook config.Hook) error {
+	program := hook.Command[0]
+	if strings.Contains(program, "/") && !filepath.IsAbs(program) {
+		// Join would drop a leading ./, and the PATH would then be searched.
+		program = hook.Dir + "/" + program
+	}
+	if _, err := exec.LookPath(program); err != nil {
+		return notStarted(err)
+	}
+	return nil
+}
+
+func notStarted(cause error) error {
+	return fmt.Errorf("%w; name an executable on the PATH, or a path from the config's folder such as ./notify", cause)
+}
 
 // Run executes the hook, if it has a command, with the summary on its standard input, and logs what it prints.
 // The time limit, or the end of ctx, kills it together with its children.
@@ -52,7 +71,7 @@ func Run(ctx context.Context, hook config.Hook, summary pipeline.Summary, observ
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case cmd.Process == nil:
-		err = fmt.Errorf("%w; name an executable on the PATH, or a path from the config's folder such as ./notify", err)
+		err = notStarted(err)
 	}
 	if printed != "" {
 		err = fmt.Errorf("%w; it printed %q", err, printed)
