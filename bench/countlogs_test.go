@@ -105,7 +105,7 @@ func splitLog(format workload.Format, files int, extension string) func(*testing
 		read, path := 0, ""
 		for file := range files {
 			name := fmt.Sprintf("split-%d-%s%s/%04d.%[2]s%[3]s", files, format, extension, file)
-			path = workload.File(b, name, compressedAs(extension, func(out io.Writer) error {
+			path = workload.File(b, name, compressedBy(map[string]string{".gz": "gzip", ".zst": "zstd"}[extension], func(out io.Writer) error {
 				buffered := bufio.NewWriter(out)
 				_, _ = buffered.Write(header)
 				for size := workload.Reference.Requests / files; read < (file+1)*size && lines.Scan(); read++ {
@@ -120,13 +120,13 @@ func splitLog(format workload.Format, files int, extension string) func(*testing
 	}
 }
 
-func compressedAs(extension string, write func(io.Writer) error) func(io.Writer) error {
-	program, compressed := map[string]string{".gz": "gzip", ".zst": "zstd"}[extension]
-	if !compressed {
+// compressedBy pipes what is written through a shell command, unless that is empty.
+func compressedBy(compressor string, write func(io.Writer) error) func(io.Writer) error {
+	if compressor == "" {
 		return write
 	}
 	return func(out io.Writer) error {
-		command := exec.Command(program, "-c")
+		command := exec.Command("sh", "-c", compressor)
 		command.Stdout = out
 		in, err := command.StdinPipe()
 		if err != nil {

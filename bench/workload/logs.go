@@ -32,6 +32,11 @@ var Start = time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC)
 // Span is the time that a workload's requests take.
 const Span = 48 * time.Hour
 
+// TimeOf returns the time of a request, counting from 0.
+func (w Workload) TimeOf(request int) time.Time {
+	return Start.Add(Span / time.Duration(w.Requests) * time.Duration(request))
+}
+
 // Log returns the path of the workload's log in a format, generating it on first use.
 func (w Workload) Log(t testing.TB, format Format) string {
 	t.Helper()
@@ -79,8 +84,7 @@ func (w Workload) WriteLog(out io.Writer, format Format) error {
 	request := 0
 	for rank := range w.Ranks() {
 		phrase = AppendPhrase(phrase[:0], rank)
-		at := Start.Add(Span / time.Duration(w.Requests) * time.Duration(request))
-		line = appendLine(line, format, phrase, at, 100_000+request*7919%900_000)
+		line = appendLine(line, format, phrase, w.TimeOf(request), 100_000+request*7919%900_000)
 		if _, err := out.Write(line); err != nil {
 			return err
 		}
