@@ -1,9 +1,9 @@
 package logs
 
 import (
-	"regexp"
 	"strconv"
 
+	"preheat/internal/pattern"
 	"preheat/pipeline"
 )
 
@@ -12,23 +12,24 @@ func (s *scan) regexLayout() (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	split := regexSplitter{pattern: s.settings.Pattern.Regexp}
+	expression := s.settings.Pattern.Regexp
+	var groups []int
 	for _, field := range l.fields {
 		group, err := strconv.Atoi(field)
 		if err != nil {
-			group = split.pattern.SubexpIndex(field)
+			group = expression.SubexpIndex(field)
 		}
-		if group < 0 || group > split.pattern.NumSubexp() {
+		if group < 0 || group > expression.NumSubexp() {
 			return nil, pipeline.Usagef("logs.pattern (--pattern) has no group %q; write one as (?P<name>...)", field)
 		}
-		split.groups = append(split.groups, group)
+		groups = append(groups, group)
 	}
-	l.newSplitter = func() splitter { return split }
+	l.newSplitter = func() splitter { return regexSplitter{pattern: pattern.New(expression), groups: groups} }
 	return l, nil
 }
 
 type regexSplitter struct {
-	pattern *regexp.Regexp
+	pattern *pattern.Matcher
 	groups  []int
 }
 
@@ -37,20 +38,8 @@ func (r regexSplitter) split(text []byte, values [][]byte) (int, error) {
 	if size > maxLineBytes {
 		return size, errLineTooLong
 	}
-	return size, capture(r.pattern, line, r.groups, values)
-}
-
-// capture sets each of values to what its group matches in text.
-func capture(pattern *regexp.Regexp, text []byte, groups []int, values [][]byte) error {
-	match := pattern.FindSubmatchIndex(text)
-	if match == nil {
-		return errNoMatch
+	if !r.pattern.Capture(line, r.groups, values) {
+		return size, errNoMatch
 	}
-	for i, group := range groups {
-		values[i] = nil
-		if start := match[2*group]; start >= 0 {
-			values[i] = text[start:match[2*group+1]]
-		}
-	}
-	return nil
+	return size, nil
 }

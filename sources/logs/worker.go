@@ -7,6 +7,7 @@ import (
 	"math"
 	"strconv"
 
+	"preheat/internal/pattern"
 	"preheat/pipeline/count"
 	"preheat/pipeline/normalize"
 )
@@ -38,6 +39,7 @@ type worker struct {
 	buffer  []byte
 	account account
 	filters []filter
+	pattern *pattern.Matcher
 	clock   clock
 	// since and until are the scan's span.
 	since, until instant
@@ -60,6 +62,9 @@ func newWorker(s *scan, to sink) *worker {
 		clock: clock{zone: s.settings.Timezone.Location()}, since: unknownTime, until: math.MaxInt64,
 		bySettings: normalize.New(s.terms.Shape, s.settings.Normalize), asIs: normalize.New(s.terms.Shape, nil),
 		parts: make([][]byte, len(s.terms.Shape)),
+	}
+	if s.terms.Groups != nil {
+		w.pattern = pattern.New(s.settings.Pattern.Regexp)
 	}
 	if !s.span.Since.IsZero() {
 		w.since = instantOf(s.span.Since)
@@ -192,8 +197,8 @@ var errUndecodable = errors.New("the term is not valid in the log's character se
 
 func (w *worker) term() ([]byte, error) {
 	if groups := w.scan.terms.Groups; groups != nil {
-		if err := capture(w.scan.settings.Pattern.Regexp, w.values[0], groups, w.parts); err != nil {
-			return nil, err
+		if !w.pattern.Capture(w.values[0], groups, w.parts) {
+			return nil, errNoMatch
 		}
 	} else {
 		for i, field := range w.layout.terms {

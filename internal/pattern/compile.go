@@ -1,0 +1,176 @@
+package pattern
+
+import (
+	"bytes"
+	"regexp/syntax"
+	"slices"
+	"unicode/utf8"
+)
+
+// A step reports whether the rest of a pattern matches from an index of the text.
+// It tries its choices in the order of their priority, and leaves the bounds of groups as they were if it fails.
+type step func(at int) bool
+
+// compile returns the step for a part of the pattern and then next, or nil if either has no direct form.
+func (m *Matcher) compile(part *syntax.Regexp, next step) step {
+	if next == nil {
+		return nil
+	}
+	if literal := literalOf(part); literal != nil {
+		return func(at int) bool {
+			rest := m.text[at:]
+			return len(rest) > 0 && rest[0] == literal[0] && (len(literal) == 1 || bytes.HasPrefix(rest, literal)) && next(at+len(literal))
+		}
+	}
+	if one := classOf(part); one != nil {
+		return m.single(one, next)
+	}
+	switch part.Op {
+	case syntax.OpEmptyMatch:
+		return next
+	case syntax.OpBeginText:
+		return func(at int) bool { return at == 0 && next(at) }
+	case syntax.OpEndText:
+		return func(at int) bool { return at == len(m.text) && next(at) }
+	case syntax.OpWordBoundary:
+		return func(at int) bool { return m.isWord(at-1) != m.isWord(at) && next(at) }
+	case syntax.OpLiteral:
+		for _, letter := range slices.Backward(part.Rune) {
+			next = m.single(classOf(&syntax.Regexp{Op: part.Op, Flags: part.Flags, Rune: []rune{letter}}), next)
+		}
+		return next
+	case syntax.OpConcat:
+		for _, sub := range slices.Backward(part.Sub) {
+			next = m.compile(sub, next)
+		}
+		return next
+	case syntax.OpCapture:
+		return m.marking(2*part.Cap, m.compile(part.Sub[0], m.marking(2*part.Cap+1, next)))
+	case syntax.OpAlternate:
+		choices := make([]step, len(part.Sub))
+		for i, sub := range part.Sub {
+			choices[i] = m.compile(sub, next)
+		}
+		return m.firstOf(choices...)
+	case syntax.OpQuest:
+		if part.Flags&syntax.NonGreedy != 0 {
+			return m.firstOf(next, m.compile(part.Sub[0], next))
+		}
+		return m.firstOf(m.compile(part.Sub[0], next), next)
+	case syntax.OpStar, syntax.OpPlus, syntax.OpRepeat:
+		return m.repeated(part, next)
+	default:
+		return nil
+	}
+}
+
+// literalOf returns nil unless a part stands for just one string of bytes. U+FFFD also matches what is not UTF-8.
+func literalOf(part *syntax.Regexp) []byte {
+	if part.Op != syntax.OpLiteral || part.Flags&syntax.FoldCase != 0 {
+		return nil
+	}
+	if literal := []byte(string(part.Rune)); !bytes.Contains(literal, []byte(string(utf8.RuneError))) {
+		return literal
+	}
+	return nil
+}
+
+func (m *Matcher) isWord(at int) bool {
+	return at >= 0 && at < len(m.text) && syntax.IsWordChar(rune(m.text[at]))
+}
+
+func (m *Matcher) marking(bound int, next step) step {
+	if next == nil {
+		return nil
+	}
+	return func(at int) bool {
+		if !next(at) {
+			return false
+		}
+		m.bounds[bound] = at
+		return true
+	}
+}
+
+func (m *Matcher) firstOf(choices ...step) step {
+	if slices.ContainsFunc(choices, func(choice step) bool { return choice == nil }) {
+		return nil
+	}
+	return func(at int) bool {
+		for _, choice := range choices {
+			if m.effort--; m.effort >= 0 && choice(at) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+func (m *Matcher) single(one *class, next step) step {
+	return func(at int) bool {
+		size := one.sizeOfFirst(m.text[at:])
+		return size > 0 && next(at+size)
+	}
+}
+
+// repeated takes only runs of a class.
+func (m *Matcher) repeated(part *syntax.Regexp, next step) step {
+	run := classOf(part.Sub[0])
+	if run == nil {
+		return nil
+	}
+	least, most := part.Min, part.Max
+	switch {
+	case part.Op == syntax.OpPlus:
+		least, next = 1, m.unbounded(run, part.Flags, next)
+	case part.Op == syntax.OpStar:
+		least, next = 0, m.unbounded(run, part.Flags, next)
+	case most < 0:
+		next = m.unbounded(run, part.Flags, next)
+	default:
+		after := next
+		for range most - least {
+			if part.Flags&syntax.NonGreedy != 0 {
+				next = m.firstOf(after, m.single(run, next))
+			} else {
+				next = m.firstOf(m.single(run, next), after)
+			}
+		}
+	}
+	for range least {
+		next = m.single(run, next)
+	}
+	return next
+}
+
+func (m *Matcher) unbounded(run *class, flags syntax.Flags, next step) step {
+	if flags&syntax.NonGreedy != 0 {
+		return func(at int) bool {
+			for !next(at) {
+				size := run.sizeOfFirst(m.text[at:])
+				if m.effort--; size == 0 || m.effort < 0 {
+					return false
+				}
+				at += size
+			}
+			return true
+		}
+	}
+	return func(start int) bool {
+		end := start + run.span(m.text[start:])
+		for m.effort -= end - start + 1; m.effort >= 0; {
+			if next(end) {
+				return true
+			}
+			if end == start {
+				break
+			}
+			size := 1
+			if m.text[end-1] >= utf8.RuneSelf {
+				_, size = utf8.DecodeLastRune(m.text[start:end])
+			}
+			end -= size
+		}
+		return false
+	}
+}
