@@ -13,7 +13,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
+	"github.com/mikelolasagasti/xz"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -58,14 +58,14 @@ func withoutCompression(name string) string {
 	return name
 }
 
-// maxZstdWindow is what the zstd command itself accepts unless told otherwise.
-const maxZstdWindow = 128 << 20
+// maxWindow is what the zstd command itself accepts unless told otherwise, and twice what `xz -9` needs.
+const maxWindow = 128 << 20
 
 // Making these anew would cost more than reading a small file.
 var (
 	gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
 	zstdReaders = sync.Pool{New: func() any {
-		reader, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		reader, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(maxWindow))
 		return reader
 	}}
 	bufferedReaders = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, headBytes) }}
@@ -86,38 +86,12 @@ func decompress(raw *bufio.Reader) (text io.Reader, release func(), err error) {
 	case bzipped:
 		return bzip2.NewReader(raw), func() {}, nil
 	case xzipped:
-		reader := &xzReader{}
-		reader.Reader, err = xz.NewReader(bufio.NewReader(io.TeeReader(raw, &reader.tail)))
+		reader, err := xz.NewReader(raw, maxWindow)
 		return reader, func() {}, err
 	case zipArchive:
 		return nil, nil, errors.New("it is a zip archive or a spreadsheet; unpack it, or save it as CSV")
 	}
 	return raw, func() {}, nil
-}
-
-// An xzReader checks for the footer, since the library takes a file that is cut between blocks for a whole one.
-type xzReader struct {
-	*xz.Reader
-	tail lastTwoBytes
-}
-
-func (r *xzReader) Read(buffer []byte) (int, error) {
-	n, err := r.Reader.Read(buffer)
-	if errors.Is(err, io.EOF) && string(r.tail[:]) != "YZ" {
-		err = io.ErrUnexpectedEOF
-	}
-	return n, err
-}
-
-// lastTwoBytes leaves out the zeros that may pad a stream.
-type lastTwoBytes [2]byte
-
-func (l *lastTwoBytes) Write(text []byte) (int, error) {
-	unpadded := bytes.TrimRight(text, "\x00")
-	for _, c := range unpadded[max(len(unpadded)-2, 0):] {
-		l[0], l[1] = l[1], c
-	}
-	return len(text), nil
 }
 
 // peek returns fewer bytes only at the end.
