@@ -127,8 +127,10 @@ func (n *Normalizer) applySteps(text []byte) ([]byte, error) {
 			s.buffer = appendLower(s.buffer[:0], text, ascii)
 			text = s.buffer
 		case squeezeStep:
-			s.buffer = appendSqueezed(s.buffer[:0], text)
-			text = s.buffer
+			if mayNeedSqueezing(text) {
+				s.buffer = appendSqueezed(s.buffer[:0], text)
+				text = s.buffer
+			}
 		case nfkcStep:
 			if !ascii {
 				s.buffer = appendNFKC(s.buffer[:0], text)

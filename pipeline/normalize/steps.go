@@ -72,6 +72,22 @@ func appendLower(dst, text []byte, ascii bool) []byte {
 	return dst
 }
 
+const plainSpace, mayBeginOtherSpace = 1, 2
+
+var spaceKinds = [256]byte{
+	' ': plainSpace, '\t': mayBeginOtherSpace, '\n': mayBeginOtherSpace, '\v': mayBeginOtherSpace, '\f': mayBeginOtherSpace, '\r': mayBeginOtherSpace,
+	0xc2: mayBeginOtherSpace, 0xe1: mayBeginOtherSpace, 0xe2: mayBeginOtherSpace, 0xe3: mayBeginOtherSpace,
+}
+
+// mayNeedSqueezing has no branch on a byte, which would be mispredicted at every word.
+func mayNeedSqueezing(text []byte) bool {
+	var found, before byte
+	for _, c := range text {
+		found, before = found|spaceKinds[c]&(before|mayBeginOtherSpace), spaceKinds[c]
+	}
+	return found != 0
+}
+
 // appendSqueezed puts one space for each run of white space.
 func appendSqueezed(dst, text []byte) []byte {
 	inRun := false

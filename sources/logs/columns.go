@@ -58,8 +58,11 @@ func (c *columnSplitter) split(text []byte, values [][]byte) (int, error) {
 // splitPlain is the quick way for a line with no quote and a right number of cells. It reports false for any other.
 // It guesses that each cell is as long as in the line before. Having counted the delimiters, it knows that if it skipped one it will run out.
 func (c *columnSplitter) splitPlain(line []byte, values [][]byte) bool {
+	if c.quoted && bytes.IndexByte(line, '"') >= 0 {
+		return false
+	}
 	last := bytes.Count(line, c.separator)
-	if last+1 < c.needed || c.width > 0 && last >= c.width || c.quoted && bytes.IndexByte(line, '"') >= 0 {
+	if last+1 < c.needed || c.width > 0 && last >= c.width {
 		return false
 	}
 	guess := last <= maxGuessed
@@ -115,8 +118,12 @@ func (c *columnSplitter) readRow(text []byte, limit int) (size int, err error) {
 				}
 			}
 		}
-		plain := line[at:]
-		end := bytes.IndexByte(plain, c.delimiter)
+		plain, end := line[at:], -1
+		if isQuoted && len(plain) > 0 && plain[0] == c.delimiter {
+			end = 0
+		} else if len(plain) > 0 {
+			end = bytes.IndexByte(plain, c.delimiter)
+		}
 		if more = end >= 0; more {
 			plain, at = plain[:end], at+end+1
 		}
@@ -146,6 +153,9 @@ func (d dialect) skipSpaces(text []byte, at int) int {
 
 // quotedCell returns the cell whose quote opens at text[open], and the index past its closing quote, or -1.
 func (c *columnSplitter) quotedCell(text []byte, open int) (cell []byte, end int) {
+	if end = nextSpecial(text[:len(text)+padding], open+1); text[end] == '"' && text[end+1] != '"' {
+		return text[open+1 : end], end + 1
+	}
 	end, doubled := closeQuote(text, open)
 	if end < 0 {
 		return nil, end

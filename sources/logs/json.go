@@ -20,7 +20,19 @@ var (
 // A jsonPath is a place in a line's object that is, or leads to, a wanted field.
 type jsonPath struct {
 	field   int
-	members map[string]*jsonPath
+	members []*jsonPath
+	// name is the key that leads here.
+	name string
+}
+
+// member returns nil for a key that is not wanted. So few are that a search beats a map.
+func (p *jsonPath) member(name []byte) *jsonPath {
+	for _, member := range p.members {
+		if member.name == string(name) {
+			return member
+		}
+	}
+	return nil
 }
 
 // add lets each dot in path be either a step into an object or part of a key, as in {"url.path": ...}.
@@ -29,10 +41,10 @@ func (p *jsonPath) add(path string, field int) {
 		if end < len(path) && path[end] != '.' {
 			continue
 		}
-		member := p.members[path[:end]]
+		member := p.member([]byte(path[:end]))
 		if member == nil {
-			member = &jsonPath{field: absent, members: map[string]*jsonPath{}}
-			p.members[path[:end]] = member
+			member = &jsonPath{field: absent, name: path[:end]}
+			p.members = append(p.members, member)
 		}
 		if end == len(path) {
 			member.field = field
@@ -48,7 +60,7 @@ func (s *scan) jsonLayout() (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	root := &jsonPath{field: absent, members: map[string]*jsonPath{}}
+	root := &jsonPath{field: absent}
 	for field, path := range l.fields {
 		if strings.Count(path, ".") >= maxPathSteps {
 			return nil, pipeline.Usagef("the JSON path %q is too long; it may have %d steps", path, maxPathSteps)
@@ -67,7 +79,6 @@ type jsonSplitter struct {
 	keyRoom []byte
 
 	template template
-	misses   int
 	// These belong to the line being parsed.
 	text    []byte
 	values  [][]byte
@@ -93,10 +104,7 @@ func (j *jsonSplitter) split(text []byte, values [][]byte) (int, error) {
 	if end := j.value(start, j.root, 0); end < 0 || skipJSONSpace(padded, end) != size-1 {
 		return size, j.err
 	}
-	// Where lines differ in shape, learning each of them would cost more than it saves.
-	if j.misses++; j.misses <= 4 || j.misses%64 == 0 {
-		j.template.learn(text[:size], j.scalars)
-	}
+	j.template.learn(text[:size], j.scalars)
 	return size, nil
 }
 
@@ -169,7 +177,7 @@ func (j *jsonSplitter) key(at int, place *jsonPath) (next int, member *jsonPath)
 			j.keyRoom = appendUnescapedJSON(j.keyRoom[:0], name)
 			name = j.keyRoom
 		}
-		member = place.members[string(name)]
+		member = place.member(name)
 	}
 	if end = skipJSONSpace(j.text, end); j.text[end] != ':' {
 		return -1, nil

@@ -113,7 +113,8 @@ func appendUnescapedJSON(dst, text []byte) []byte {
 	for len(text) > 0 {
 		switch {
 		case text[0] != '\\':
-			dst, text = append(dst, text[0]), text[1:]
+			plain, _, _ := bytes.Cut(text, []byte{'\\'})
+			dst, text = append(dst, plain...), text[len(plain):]
 		case text[1] != 'u':
 			dst, text = append(dst, jsonEscaped[strings.IndexByte(jsonEscapes, text[1])]), text[2:]
 		default:

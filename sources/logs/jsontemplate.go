@@ -2,16 +2,27 @@ package logs
 
 import "slices"
 
-const maxTemplateScalars = 1024
+// These bound what a template learns from a log whose lines have no few shapes.
+const (
+	maxTemplateScalars = 1024
+	maxTemplateBytes   = 256 << 10
+	maxAlternatives    = 8
+	// A template starts afresh after so many misses, since a log's shapes may change part way.
+	maxTemplateMisses = 16 << 10
+)
 
-// A template is a valid line with its scalars taken out. A program logs line after line of one
-// shape, and a line that has the same text around valid scalars is valid too, with the same fields.
+// A template is a tree of valid lines with their scalars taken out. A program logs line after line of a few
+// shapes, and a line that has the same text around valid scalars is valid too, with the same fields.
 // Unwanted strings that keep their length, such as times, need no scan for their end, only a check.
 type template struct {
-	steps []templateStep
-	words []templateWord
-	// lengths has the length of each scalar in the lines learnt from, or -1 if it has varied.
-	lengths []int
+	first *templateStep
+	// size is the bytes of the lines learnt.
+	size, misses int
+	// lengths has the length of the string that follows each text, or -1 if it has varied.
+	lengths map[string]int
+	// The last line that did not fit lacked a step at the index missedAt, which would go in missing. That is nil if there is no room.
+	missing  **templateStep
+	missedAt int
 }
 
 // A templateStep is text of a fixed size and then, unless it is the last, a scalar.
@@ -19,53 +30,72 @@ type templateStep struct {
 	words []templateWord
 	size  int
 	field int
+	// otherwise is tried in place of a step that does not fit.
+	next, otherwise *templateStep
 }
 
 // A templateWord is eight bytes. Those in fixed must equal text, and those marked in plain may be any that a string can hold unescaped.
 type templateWord struct{ text, fixed, plain uint64 }
 
+// learn adds the valid line that has just missed.
 func (t *template) learn(line []byte, scalars []scalar) {
-	if len(scalars) > maxTemplateScalars {
+	if t.misses++; t.misses > maxTemplateMisses || t.lengths == nil {
+		*t = template{lengths: map[string]int{}, missing: &t.first}
+	}
+	if t.missing == nil || len(scalars) > maxTemplateScalars || t.size+len(line) > maxTemplateBytes {
 		return
 	}
-	if len(scalars) != len(t.lengths) {
-		t.lengths = make([]int, len(scalars))
-	}
-	t.steps, t.words = t.steps[:0], t.words[:0]
-	step, from := templateStep{}, 0
-	add := func(until int, plain bool) {
-		for ; from < until; from, step.size = from+1, step.size+1 {
-			if step.size%8 == 0 {
-				t.words = append(t.words, templateWord{})
-			}
-			if word, shift := &t.words[len(t.words)-1], step.size%8*8; plain {
-				word.plain |= 0x80 << shift
-			} else {
-				word.text, word.fixed = word.text|uint64(line[from])<<shift, word.fixed|0xff<<shift
-			}
-		}
-	}
-	finish := func(until, field int) {
-		add(until, false)
-		step.words, step.field = t.words[len(t.words)-(step.size+7)/8:], field
-		t.steps, step = append(t.steps, step), templateStep{}
-	}
+	t.size += len(line)
+	steady := t.steadyStrings(line, scalars)
+	step, from := &templateStep{}, t.missedAt
+	*t.missing = step
 	for i, s := range scalars {
-		if t.lengths[i] == 0 {
-			t.lengths[i] = s.end - s.start
-		}
-		if t.lengths[i] != s.end-s.start || line[s.start] != '"' || slices.Contains(line[s.start:s.end], '\\') {
-			t.lengths[i] = -1
-		}
-		if t.lengths[i] > 0 && s.field == absent {
-			add(s.start+1, false)
-			add(s.end-1, true)
-		} else {
-			finish(s.start, s.field)
-			from = s.end
+		switch {
+		case s.start < from:
+		case steady[i]:
+			step.add(line[from:s.start+1], false)
+			step.add(line[s.start+1:s.end-1], true)
+			from = s.end - 1
+		default:
+			step.add(line[from:s.start], false)
+			step.field, step.next = s.field, &templateStep{}
+			step, from = step.next, s.end
 		}
 	}
-	finish(len(line), absent)
+	step.add(line[from:], false)
+}
+
+// steadyStrings tells which scalars are unwanted strings that have kept their length. If one has just lost it, the tree starts afresh.
+func (t *template) steadyStrings(line []byte, scalars []scalar) []bool {
+	const maxKeyBytes = 64
+	steady, from := make([]bool, len(scalars)), 0
+	for i, s := range scalars {
+		key, length := string(line[max(from, s.start-maxKeyBytes):s.start]), s.end-s.start
+		if from = s.end; s.field != absent || line[s.start] != '"' || slices.Contains(line[s.start:s.end], '\\') {
+			length = -1
+		}
+		if known, seen := t.lengths[key]; seen && known != length {
+			if length = -1; known > 0 {
+				t.missing, t.missedAt = &t.first, 0
+			}
+		}
+		t.lengths[key], steady[i] = length, length > 0
+	}
+	return steady
+}
+
+func (s *templateStep) add(text []byte, plain bool) {
+	for _, c := range text {
+		if s.size%8 == 0 {
+			s.words = append(s.words, templateWord{})
+		}
+		if word, shift := &s.words[len(s.words)-1], s.size%8*8; plain {
+			word.plain |= 0x80 << shift
+		} else {
+			word.text, word.fixed = word.text|uint64(c)<<shift, word.fixed|0xff<<shift
+		}
+		s.size++
+	}
 }
 
 // fitsWords is kept apart so that its loop has the registers to itself.
@@ -84,33 +114,37 @@ func fitsWords(text []byte, words []templateWord) bool {
 
 // followTemplate returns the size of the first line in text, or 0 if it does not fit the template.
 func (j *jsonSplitter) followTemplate(text []byte, values [][]byte) int {
-	steps := j.template.steps
 	if values[0] = nil; len(values) > 1 { // Mostly there is one, and clear is a call.
 		clear(values)
 	}
-	for i, at := 0, 0; i < len(steps); i++ {
-		step := &steps[i]
-		if at+step.size+8 > len(text) || !fitsWords(text[at:], step.words) {
-			return 0
-		}
-		if at += step.size; i == len(steps)-1 {
-			return at
-		}
-		end, escaped := 0, false
-		if text[at] == '"' {
-			end = nextSpecial(text, at+1) + 1
-		}
-		if end == 0 || text[end-1] != '"' {
-			if end, escaped = scanScalar(text, at); end < 0 {
-				return 0
+	link, at, tried := &j.template.first, 0, 0
+	for step := *link; step != nil; step = *link {
+		start, end, escaped := at+step.size, -1, false
+		if start+8 <= len(text) && fitsWords(text[at:], step.words) {
+			if step.next == nil {
+				return start
+			}
+			if text[start] == '"' {
+				end = nextSpecial(text, start+1) + 1
+			}
+			if end < 0 || text[end-1] != '"' {
+				end, escaped = scanScalar(text, start)
 			}
 		}
-		if step.field != absent && !escaped && text[at] == '"' {
-			values[step.field] = text[at+1 : end-1]
-		} else if step.field != absent {
-			values[step.field] = j.textOf(text[at:end], escaped, step.field)
+		switch {
+		case end < 0:
+			link, tried = &step.otherwise, tried+1
+			continue
+		case step.field == absent:
+		case !escaped && text[start] == '"':
+			values[step.field] = text[start+1 : end-1]
+		default:
+			values[step.field] = j.textOf(text[start:end], escaped, step.field)
 		}
-		at = end
+		link, at, tried = &step.next, end, 0
+	}
+	if j.template.missing, j.template.missedAt = link, at; tried >= maxAlternatives {
+		j.template.missing = nil
 	}
 	return 0
 }

@@ -39,6 +39,11 @@ type clock struct {
 	// day is the last date seen, as it was written, and midnight its start in UTC.
 	day      [len("02/Jan/2006")]byte
 	midnight instant
+	// Neighbouring lines mostly have the same time, so the last answers of package time are kept:
+	// laidOut for the text in layout, and the zone's offset for the second on the wall clock.
+	text               []byte
+	laidOut            instant
+	wallSecond, offset instant
 }
 
 // parse returns unknownTime for what it cannot read.
@@ -47,10 +52,7 @@ func (c *clock) parse(text []byte) instant {
 		text = bytes.TrimSpace(text)
 	}
 	if c.layout != "" {
-		if t, err := time.ParseInLocation(c.layout, string(text), c.zone); err == nil && t.Year() > 0 {
-			return instantOf(t)
-		}
-		return unknownTime
+		return c.byLayout(text)
 	}
 	switch {
 	case len(text) >= 10 && (text[4] == '-' || text[4] == '/') && text[7] == text[4]:
@@ -61,6 +63,16 @@ func (c *clock) parse(text []byte) instant {
 		return c.parse(text[1 : len(text)-1])
 	}
 	return parseEpoch(text)
+}
+
+func (c *clock) byLayout(text []byte) instant {
+	if len(text) == 0 || string(text) != string(c.text) {
+		c.text, c.laidOut = append(c.text[:0], text...), unknownTime
+		if t, err := time.ParseInLocation(c.layout, string(text), c.zone); err == nil && t.Year() > 0 {
+			c.laidOut = instantOf(t)
+		}
+	}
+	return c.laidOut
 }
 
 // timeOfDay reads a time whose date takes so many bytes.
@@ -105,8 +117,12 @@ func (c *clock) inZone(wall instant, zone []byte) instant {
 	case len(zone) == 1 && zone[0]|0x20 == 'z', len(zone) == 0 && c.zone == time.UTC, string(zone) == "UTC", string(zone) == "GMT":
 		return wall
 	case len(zone) == 0:
-		t := wall.time()
-		return instantOf(time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), c.zone))
+		if wall < second || wall/second != c.wallSecond {
+			t := wall.time()
+			c.wallSecond = wall / second
+			c.offset = wall - instantOf(time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), c.zone))
+		}
+		return wall - c.offset
 	case len(zone) < 3 || zone[0] != '+' && zone[0] != '-':
 		return unknownTime
 	}
