@@ -17,6 +17,8 @@ type dictionary struct {
 	// Term i is text[starts[i]:starts[i+1]].
 	text   []byte
 	starts []int
+	// touched keeps the compiler from dropping the loads that warm the cache.
+	touched int
 }
 
 // A cell with a number of 0 is free. Otherwise that is the term's id plus one.
@@ -33,23 +35,57 @@ func (d *dictionary) size() int { return len(d.starts) - 1 }
 
 func (d *dictionary) bytes(id termID) []byte { return d.text[d.starts[id]:d.starts[id+1]] }
 
+func (d *dictionary) hash(term []byte) uint32 { return uint32(maphash.Bytes(d.seed, term)) }
+
+// warmedTerms is how many look-ups to warm at once.
+const warmedTerms = 256
+
+// warm loads what a look-up of each hash will read, a step at a time for all of them, so that the processor waits for many cache misses at once.
+func (d *dictionary) warm(hashes []uint32) {
+	mask, sum := uint32(len(d.cells)-1), 0
+	for _, hash := range hashes {
+		sum += int(d.cells[hash&mask].number)
+	}
+	for _, hash := range hashes {
+		sum += d.starts[max(d.cells[hash&mask].number-1, 0)]
+	}
+	if len(d.text) > 0 {
+		for _, hash := range hashes {
+			sum += int(d.text[min(d.starts[max(d.cells[hash&mask].number-1, 0)], len(d.text)-1)])
+		}
+	}
+	d.touched = sum
+}
+
 // probe returns the term's cell, or the free one where it belongs.
-func (d *dictionary) probe(term []byte) (at *cell, hash uint32) {
-	hash = uint32(maphash.Bytes(d.seed, term))
+func (d *dictionary) probe(term []byte, hash uint32) *cell {
 	for i, mask := hash, uint32(len(d.cells)-1); ; i++ {
-		if at = &d.cells[i&mask]; at.number == 0 || at.hash == hash && string(d.bytes(at.number-1)) == string(term) {
-			return at, hash
+		if at := &d.cells[i&mask]; at.number == 0 || at.hash == hash && string(d.bytes(at.number-1)) == string(term) {
+			return at
 		}
 	}
 }
 
-func (d *dictionary) find(term pipeline.Term) (id termID, known bool) {
-	at, _ := d.probe([]byte(term))
-	return at.number - 1, at.number != 0
+// unknownTerm is the id of a term that has not been interned.
+const unknownTerm termID = -1
+
+// findAll returns the id of each item's term.
+func findAll[T any](d *dictionary, items []T, termOf func(*T) pipeline.Term) []termID {
+	ids, hashes := make([]termID, len(items)), make([]uint32, len(items))
+	for i := range items {
+		hashes[i] = uint32(maphash.String(d.seed, string(termOf(&items[i]))))
+	}
+	for i := range items {
+		if i%warmedTerms == 0 {
+			d.warm(hashes[i:min(i+warmedTerms, len(hashes))])
+		}
+		ids[i] = d.probe([]byte(termOf(&items[i])), hashes[i]).number - 1
+	}
+	return ids
 }
 
-func (d *dictionary) intern(term []byte) (id termID, added bool) {
-	at, hash := d.probe(term)
+func (d *dictionary) intern(term []byte, hash uint32) (id termID, added bool) {
+	at := d.probe(term, hash)
 	if at.number != 0 {
 		return at.number - 1, false
 	}

@@ -14,8 +14,8 @@ func TestDictionaryTellsTermsApart(t *testing.T) {
 	for round, wantAdded := range []bool{true, false} {
 		for i := range termID(terms) {
 			term := strconv.Itoa(int(i))
-			_, known := d.find(pipeline.Term(term))
-			if id, added := d.intern([]byte(term)); id != i || added != wantAdded || known == wantAdded || string(d.bytes(id)) != term {
+			known := findAll(d, []string{term}, func(s *string) pipeline.Term { return pipeline.Term(*s) })[0] != unknownTerm
+			if id, added := d.intern([]byte(term), d.hash([]byte(term))); id != i || added != wantAdded || known == wantAdded || string(d.bytes(id)) != term {
 				t.Fatalf("round %d: %s is number %d, added %v, known %v", round, term, id, added, known)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"preheat/pipeline"
 	"preheat/pipeline/count"
 )
 
@@ -60,9 +61,9 @@ func (t *Traffic) rank(ctx context.Context, earlier, later []int64, options coun
 		if err != nil {
 			return ranked, err
 		}
+		ranked.ids = append(ranked.ids, findAll(t.terms, batch, func(c *pipeline.Count) pipeline.Term { return c.Term })...)
 		for _, counted := range batch {
-			id, _ := t.terms.find(counted.Term)
-			ranked.ids, ranked.counts = append(ranked.ids, id), append(ranked.counts, counted.Requests)
+			ranked.counts = append(ranked.counts, counted.Requests)
 		}
 	}
 	return ranked, nil
@@ -71,8 +72,10 @@ func (t *Traffic) rank(ctx context.Context, earlier, later []int64, options coun
 // cut applies the rule, and stops earlier where keys of known sizes would need more than maxBytes.
 func (r ranking) cut(rule count.Rule, maxBytes int64) int {
 	histogram := count.Histogram{}
-	for _, requests := range r.counts {
-		histogram[requests]++
+	for from, to := 0, 1; from < len(r.counts); to++ {
+		if to == len(r.counts) || r.counts[to] != r.counts[from] {
+			histogram[r.counts[from]], from = int64(to-from), to
+		}
 	}
 	selected := int(rule.Cut(histogram).Selected)
 	if maxBytes == 0 || r.footprints.known == nil {

@@ -26,6 +26,7 @@ func TestSimulationAgreesWithRedisUnderAllKeysLRU(t *testing.T) {
 	for _, l := range lines[:earlier] {
 		equal(t, "error", traffic.Add([]byte(l.term), l.at, l.weight), nil)
 	}
+	traffic.numberWaiting()
 	counts := traffic.logs.counts(traffic.terms.size())
 	ranked, err := traffic.rank(t.Context(), counts, counts, count.Options{})
 	equal(t, "error", err, nil)

@@ -28,6 +28,7 @@ type Part struct {
 
 // split returns both parts in the order of their times, if they have any.
 func (t *Traffic) split() (earlier, later requests, how Split, err error) {
+	t.numberWaiting()
 	t.logs.sortByTime()
 	t.against.sortByTime()
 	lines := len(t.logs.terms)

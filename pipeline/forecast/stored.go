@@ -49,9 +49,9 @@ func (t *Traffic) study(ctx context.Context, snapshot pipeline.Snapshot, lifetim
 		if err != nil {
 			return nil, sizes, err
 		}
-		for i := range batch {
+		for i, id := range findAll(t.terms, batch, func(e *pipeline.Entry) pipeline.Term { return e.Term }) {
 			entry := &batch[i]
-			if id, requested := t.terms.find(entry.Term); requested {
+			if id != unknownTerm {
 				sizes.known[id] = pipeline.Footprint(manifest.ValueType, entry.Key, entry.Value)
 			}
 			if entry.State == pipeline.Empty && len(stored.HottestEmpty) < termsListed {

@@ -1,10 +1,8 @@
 package forecast
 
 import (
-	"cmp"
 	"errors"
 	"math"
-	"slices"
 	"time"
 
 	"preheat/pipeline/count"
@@ -17,6 +15,15 @@ type Traffic struct {
 	room          int64
 	requests      int64
 	logs, against requests
+	waiting       waitingTerms
+}
+
+// waitingTerms are those of the last lines of some requests. They are numbered together, which is several times as fast.
+type waitingTerms struct {
+	of     *requests
+	text   []byte
+	ends   []int
+	hashes []uint32
 }
 
 // ErrTooLarge is returned for a request that the memory limit has no room for.
@@ -49,120 +56,33 @@ func (t *Traffic) add(to *requests, term []byte, at time.Time, weight int64) err
 	if t.requests += weight; t.requests > count.MaxRequests {
 		return errors.New("the weights add up to more requests than can be counted; check that logs.weight (--weight) names a count")
 	}
-	id, added := t.terms.intern(term)
-	if added {
-		t.room -= termBytes + 2*int64(len(term))
+	w := &t.waiting
+	if w.of != to {
+		t.numberWaiting()
+		w.of = to
 	}
-	if t.room -= to.append(id, at, weight); t.room < 0 {
+	w.text = append(w.text, term...)
+	w.ends, w.hashes = append(w.ends, len(w.text)), append(w.hashes, t.terms.hash(term))
+	if t.room -= to.append(at, weight); len(w.ends) == warmedTerms || t.room < costOfTerms(len(w.ends), len(w.text)) {
+		t.numberWaiting()
+	}
+	if t.room < 0 {
 		return ErrTooLarge
 	}
 	return nil
 }
 
-// requests is a sequence of log lines, by column.
-type requests struct {
-	terms []termID
-	// times holds Unix milliseconds, or is nil. Each of the undated lines has the time of a neighbour.
-	times   []int64
-	undated int
-	// weights is nil if every line is one request.
-	weights []int64
-}
+func costOfTerms(terms, bytes int) int64 { return int64(terms*termBytes + 2*bytes) }
 
-// append returns the memory that the line costs.
-func (r *requests) append(id termID, at time.Time, weight int64) (cost int64) {
-	cost = requestBytes
-	when := at.UnixMilli()
-	if at.IsZero() {
-		if r.undated++; r.times != nil {
-			when = r.times[len(r.times)-1]
+func (t *Traffic) numberWaiting() {
+	w, start := &t.waiting, 0
+	t.terms.warm(w.hashes)
+	for i, end := range w.ends {
+		id, added := t.terms.intern(w.text[start:end], w.hashes[i])
+		if w.of.terms[len(w.of.terms)-len(w.ends)+i] = id; added {
+			t.room -= costOfTerms(1, end-start)
 		}
-	} else if r.times == nil {
-		r.times = slices.Repeat([]int64{when}, len(r.terms))
+		start = end
 	}
-	if r.times != nil {
-		r.times = append(r.times, when)
-		cost += columnBytes
-	}
-	if r.weights == nil && weight != 1 {
-		r.weights = slices.Repeat([]int64{1}, len(r.terms))
-	}
-	if r.weights != nil {
-		r.weights = append(r.weights, weight)
-		cost += columnBytes
-	}
-	r.terms = append(r.terms, id)
-	return cost
+	w.text, w.ends, w.hashes = w.text[:0], w.ends[:0], w.hashes[:0]
 }
-
-func (r requests) weight(line int) int64 {
-	if r.weights == nil {
-		return 1
-	}
-	return r.weights[line]
-}
-
-func (r requests) total() (sum int64) {
-	for line := range r.terms {
-		sum += r.weight(line)
-	}
-	return sum
-}
-
-// counts returns the requests for each of so many terms.
-func (r requests) counts(terms int) []int64 {
-	counts := make([]int64, terms)
-	for line, id := range r.terms {
-		counts[id] += r.weight(line)
-	}
-	return counts
-}
-
-// maxUndated is the share of lines without a time past which the times of the others are not trusted.
-const maxUndated = 0.05
-
-// sortByTime keeps lines of the same time in the order of the log.
-func (r *requests) sortByTime() {
-	if ratio(r.undated, len(r.terms)) > maxUndated {
-		r.times = nil
-	}
-	if slices.IsSorted(r.times) {
-		return
-	}
-	order := make([]int32, len(r.times))
-	for line := range order {
-		order[line] = int32(line)
-	}
-	times := r.times
-	slices.SortFunc(order, func(a, b int32) int {
-		if times[a] == times[b] {
-			return cmp.Compare(a, b)
-		}
-		return cmp.Compare(times[a], times[b])
-	})
-	r.terms, r.times, r.weights = reordered(r.terms, order), reordered(r.times, order), reordered(r.weights, order)
-}
-
-func reordered[T any](column []T, order []int32) []T {
-	if column == nil {
-		return nil
-	}
-	result := make([]T, len(order))
-	for i, line := range order {
-		result[i] = column[line]
-	}
-	return result
-}
-
-func (r requests) slice(from, to int) requests {
-	r.terms = r.terms[from:to]
-	if r.times != nil {
-		r.times = r.times[from:to]
-	}
-	if r.weights != nil {
-		r.weights = r.weights[from:to]
-	}
-	return r
-}
-
-func (r requests) timeOf(line int) time.Time { return time.UnixMilli(r.times[line]).UTC() }
