@@ -54,7 +54,7 @@ Settings come from a config only with --config, or with no FILE and nothing pipe
 
 func printTop(hot pipeline.HotSet) error {
 	var text []byte
-	for batch, err := range hot.Terms {
+	for batch, err := range pipeline.Ahead(hot.Terms) {
 		if err != nil {
 			return err
 		}
@@ -84,7 +84,7 @@ func printTopJSON(hot pipeline.HotSet) error {
 		text.Truncate(text.Len() - len("\n"))
 	}
 	separator := ""
-	for batch, err := range hot.Terms {
+	for batch, err := range pipeline.Ahead(hot.Terms) {
 		if err != nil {
 			return err
 		}

@@ -10,10 +10,10 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/renameio/v2"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress/zstd"
 
 	"preheat/internal/savedcounts"
 	"preheat/pipeline"
@@ -26,12 +26,15 @@ type File struct {
 	pending *renameio.PendingFile
 	shape   pipeline.Shape
 	writer  *parquet.GenericWriter[any]
+	// columns is room for the values of a batch.
+	columns [][]parquet.Value
 }
 
-// A row group is buffered whole, so these bound the writer's memory.
 const (
-	groupRows  = 256 << 10
+	// A row group is buffered whole, so groupBytes bounds the writer's memory.
 	groupBytes = 8 << 20
+	// rowBytes is what a row takes beside its term.
+	rowBytes = 16
 )
 
 // Create begins a file for terms of a shape that have been through steps. Discard it when done.
@@ -40,7 +43,7 @@ func Create(path string, shape pipeline.Shape, steps []normalize.Step) (*File, e
 	if err != nil {
 		return nil, err
 	}
-	f := &File{path: path, shape: shape}
+	f := &File{path: path, shape: shape, columns: make([][]parquet.Value, len(shape)+2)}
 	if !mayReplace(path) {
 		return nil, pipeline.Usagef("--out is %s, which exists and does not hold saved counts; name another file, or remove it first", path)
 	}
@@ -50,7 +53,7 @@ func Create(path string, shape pipeline.Shape, steps []normalize.Step) (*File, e
 	if f.pending, err = renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644)); err != nil {
 		return nil, f.explain(err)
 	}
-	f.writer = parquet.NewGenericWriter[any](f.pending, schema, parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(groupRows),
+	f.writer = parquet.NewGenericWriter[any](f.pending, schema, parquet.Compression(&zstd.Codec{Level: zstd.SpeedFastest}),
 		parquet.KeyValueMetadata(savedcounts.MarkKey, savedcounts.Mark(steps)))
 	return f, nil
 }
@@ -94,10 +97,10 @@ func schemaOf(shape pipeline.Shape) (*parquet.Schema, error) {
 	return parquet.NewSchema("counts", parquet.SchemaOf(reflect.New(reflect.StructOf(fields)).Interface())), nil
 }
 
-// Publish writes counts whose terms each begin with a day, as time.DateOnly writes it, and puts the file in place.
+// Publish writes counts whose terms savedcounts.CutDay takes apart, and puts the file in place.
 func (f *File) Publish(counts pipeline.Stream[pipeline.Count]) error {
 	buffered := 0
-	for batch, err := range counts {
+	for batch, err := range pipeline.Ahead(counts) {
 		if err != nil {
 			return err
 		}
@@ -119,27 +122,27 @@ func (f *File) Publish(counts pipeline.Stream[pipeline.Count]) error {
 }
 
 func (f *File) write(batch []pipeline.Count) (size int, err error) {
-	const secondsInDay = 24 * 60 * 60
-	rows := make([]parquet.Row, len(batch))
-	values := make([]parquet.Value, 0, len(batch)*(len(f.shape)+2))
+	for i := range f.columns {
+		f.columns[i] = f.columns[i][:0]
+	}
 	var parts []string
-	for i, c := range batch {
-		day, err := time.Parse(time.DateOnly, string(c.Term[:len(time.DateOnly)]))
-		if err != nil {
+	var text []byte
+	for _, c := range batch {
+		day, term := savedcounts.CutDay(c.Term)
+		f.columns[0] = append(f.columns[0], parquet.Int32Value(day))
+		parts = f.shape.Split(parts[:0], term)
+		for i, part := range parts {
+			text = append(text, part...)
+			f.columns[1+i] = append(f.columns[1+i], parquet.ByteArrayValue(text[len(text)-len(part):]))
+		}
+		f.columns[1+len(parts)] = append(f.columns[1+len(parts)], parquet.Int64Value(c.Requests))
+	}
+	for i, column := range f.writer.ColumnWriters() {
+		if _, err := column.WriteRowValues(f.columns[i]); err != nil {
 			return 0, err
 		}
-		start := len(values)
-		add := func(value parquet.Value) { values = append(values, value.Level(0, 0, len(values)-start)) }
-		add(parquet.Int32Value(int32(day.Unix() / secondsInDay)))
-		parts = f.shape.Split(parts[:0], c.Term[len(time.DateOnly):])
-		for _, part := range parts {
-			add(parquet.ByteArrayValue([]byte(part)))
-		}
-		add(parquet.Int64Value(c.Requests))
-		rows[i], size = values[start:], size+len(c.Term)
 	}
-	_, err = f.writer.WriteRows(rows)
-	return size, err
+	return len(text) + len(batch)*rowBytes, nil
 }
 
 // Discard removes the file unless it has been published.

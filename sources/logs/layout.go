@@ -9,6 +9,7 @@ import (
 
 	"preheat/internal/config"
 	"preheat/pipeline"
+	"preheat/pipeline/normalize"
 )
 
 // A splitter finds the wanted fields of lines. Each worker has its own.
@@ -37,8 +38,8 @@ type layout struct {
 	// These are indexes into fields. filters lists the includes and then the excludes.
 	terms, filters []int
 	time, weight   int
-	// normalized is set for saved counts whose terms have already been through the steps.
-	normalized bool
+	// steps are the configured ones, but for those that saved counts have already been through.
+	steps []normalize.Step
 	// typedTime is set if the time is not text in the log, so that no layout applies.
 	typedTime bool
 
@@ -54,7 +55,7 @@ type layout struct {
 type fieldDefaults struct{ term, time, weight string }
 
 func (s *scan) newLayout(defaults fieldDefaults) (*layout, error) {
-	l := &layout{time: absent, lastEnd: lastLineEnd}
+	l := &layout{time: absent, steps: s.settings.Normalize, lastEnd: lastLineEnd}
 	want := func(name, fallback string) int {
 		if name = cmp.Or(name, fallback); name == "" {
 			return absent

@@ -68,7 +68,7 @@ func (p *parquetLog) readFooter() (err error) {
 	if p.layout, err = p.scan.newLayout(defaults); err != nil {
 		return err
 	}
-	p.layout.normalized = saved && mark == savedcounts.Mark(p.scan.settings.Normalize)
+	p.layout.steps = savedcounts.StepsLeft(mark, p.layout.steps)
 	paths := file.Schema().Columns()
 	names := make([]string, len(paths))
 	for i, path := range paths {

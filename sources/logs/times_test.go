@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"preheat/internal/config"
+	"preheat/internal/savedcounts"
 	"preheat/pipeline"
 )
 
@@ -99,9 +100,14 @@ func TestALayoutReadsOtherTimes(t *testing.T) {
 
 func TestCountsByDayFollowTheZone(t *testing.T) {
 	dir := files{"q.tsv": "2026-03-01T22:59:59Z\ta\n2026-03-01T23:00:00Z\ta\n2026-03-01 23:30:00\ta\n"}.write(t)
+	onDay := func(date string) pipeline.Term {
+		day, err := time.Parse(time.DateOnly, date)
+		must(t, err)
+		return pipeline.Term(savedcounts.AppendDay(nil, day))
+	}
 	for day, want := range map[time.Time][]pipeline.Count{
-		{}: {{Term: "2026-03-01a", Requests: 2}, {Term: "2026-03-02a", Requests: 1}},
-		time.Date(2020, time.May, 5, 0, 0, 0, 0, time.UTC): {{Term: "2020-05-05a", Requests: 3}},
+		{}: {{Term: onDay("2026-03-01") + "a", Requests: 2}, {Term: onDay("2026-03-02") + "a", Requests: 1}},
+		time.Date(2020, time.May, 5, 0, 0, 0, 0, time.UTC): {{Term: onDay("2020-05-05") + "a", Requests: 3}},
 	} {
 		hot, err := newJob(t, dir, "term: 2, time: 1, timezone: Europe/Berlin").CountByDay(t.Context(), day)
 		if err != nil {

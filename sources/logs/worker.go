@@ -43,9 +43,7 @@ type worker struct {
 	clock   clock
 	// since and until are the scan's span.
 	since, until instant
-	// bySettings applies the configured steps, and asIs none.
-	bySettings, asIs *normalize.Normalizer
-	parts            [][]byte
+	parts        [][]byte
 
 	// These belong to the input being read.
 	input      *input
@@ -60,7 +58,6 @@ func newWorker(s *scan, to sink) *worker {
 	w := &worker{
 		scan: s, sink: to, buffer: make([]byte, bufferBytes), account: newAccount(), filters: newFilters(s.settings),
 		clock: clock{zone: s.settings.Timezone.Location()}, since: unknownTime, until: math.MaxInt64,
-		bySettings: normalize.New(s.terms.Shape, s.settings.Normalize), asIs: normalize.New(s.terms.Shape, nil),
 		parts: make([][]byte, len(s.terms.Shape)),
 	}
 	if s.terms.Groups != nil {
@@ -76,10 +73,7 @@ func newWorker(s *scan, to sink) *worker {
 }
 
 func (w *worker) begin(in *input, l *layout) {
-	w.input, w.layout, w.normalizer, w.values = in, l, w.bySettings, make([][]byte, len(l.fields))
-	if l.normalized {
-		w.normalizer = w.asIs
-	}
+	w.input, w.layout, w.normalizer, w.values = in, l, normalize.New(w.scan.terms.Shape, l.steps), make([][]byte, len(l.fields))
 	if w.clock.layout = string(w.scan.settings.TimeLayout); l.typedTime {
 		w.clock.layout = ""
 	}
