@@ -1,6 +1,9 @@
 package main
 
-import "testing"
+import (
+	"os"
+	"testing"
+)
 
 func TestSavedCountsSumToACountOfTheLogs(t *testing.T) {
 	d := newDesk(t, "s.csv", tenantSearches, "undated.log", "hat\n%2541\n")
@@ -9,9 +12,22 @@ func TestSavedCountsSumToACountOfTheLogs(t *testing.T) {
 	d.prints("hotstat count --day 2026-03-02 --normalize urldecode,lower --out counts/web2.parquet undated.log", "")
 	const all = "4\that\n1\t%41\n1\t<b>\n"
 	d.prints("hotstat top --top 100% --normalize urldecode,lower counts", all)
+	d.prints("hotstat top --top 100% --normalize urldecode,lower,squeeze counts", all)
 	d.prints("hotstat top --top 100% --format parquet --term term --weight count counts", all)
 	d.prints("hotstat top --period day --until 2026-03-02 counts", "2\that\n")
 	d.prints("hotstat count --out counts/web1.parquet counts && rm counts/web2.parquet && hotstat top --top 100% counts", all)
+}
+
+// The file is never written again: it stands for what users have stored.
+func TestCountsSavedByTheFirstVersionStillSum(t *testing.T) {
+	saved, err := os.ReadFile("../../testdata/counts/format-1.parquet")
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := newDesk(t, "saved.parquet", string(saved))
+	const read = "hotstat top --top 100% --term shop=shop --term q=q --normalize urldecode,lower saved.parquet"
+	d.prints(read, "3\t1\tcafé\n1\t2\t%41\n")
+	d.prints(read+" --since 2026-03-02", "1\t1\tcafé\n1\t2\t%41\n")
 }
 
 func TestSavedCountsKeepPartsAndSurviveASpill(t *testing.T) {

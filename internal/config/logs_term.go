@@ -55,8 +55,9 @@ type TermSources struct {
 	Shape pipeline.Shape
 	// Fields are read from each line. An empty name stands for the format's default.
 	Fields []string
-	// Groups is set when the one field is matched against the pattern. It gives each part's group; 0 is the whole match.
-	Groups []int
+	// Groups is set when Fields[Matched] is matched against the pattern. They give the parts from that index on; 0 is the whole match.
+	Groups  []int
+	Matched int
 }
 
 // TermSources returns how settled settings make a term.
@@ -82,10 +83,16 @@ func (l Logs) termSources() (TermSources, *LogsFault) {
 		return sources, faultIn("pattern", "is missing; the regex format needs one, such as 'q=(\\w+)'")
 	case l.Pattern.Regexp == nil, wholeLine && len(l.Term) > 0:
 		return sources, nil
-	case len(l.Term) > 1:
-		return sources, faultIn("pattern", "applies to one field, and term names %d; name one, and make the parts named groups", len(l.Term))
 	}
 	shape, groups, fault := l.patternParts()
+	if len(l.Term) > 1 {
+		if len(shape) != 1 || !slices.Contains(sources.Shape, shape[0]) {
+			return sources, faultIn("pattern", "applies to one field, and term names %d; say which by naming its one group after the part, as in (?P<%s>...)",
+				len(l.Term), sources.Shape[len(l.Term)-1])
+		}
+		sources.Groups, sources.Matched = groups, slices.Index(sources.Shape, shape[0])
+		return sources, nil
+	}
 	if shape != nil {
 		sources.Shape = shape
 	}

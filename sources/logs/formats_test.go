@@ -93,6 +93,7 @@ func TestJSON(t *testing.T) {
 		{"numbers", "q.json", `{"q":12}` + "\n" + `{"q":"12"}` + "\n" + `{"q":null}` + "\n{}", "term: q", "2 12|skipped 2"},
 		{"the key elsewhere", "q.json", `{"x":{"q":"no"},"y":"\"q\":\"no\"","z":[{"q":"no"}],"q":"a"}`, "term: q", "1 a"},
 		{"paths", "q.json", `{"a":{"b":"x"},"t":1}` + "\n" + `{"t":1,"a.b":"x"}`, "term: {tenant: t, q: a.b}", "2 1/x"},
+		{"a pattern for one part", "q.json", `{"s":"b\u00f6hm","p":"/item/7"}` + "\n" + `{"s":"a","p":"/"}`, `term: {shop: s, id: p}, pattern: '^/item/(?P<id>\d+)'`, "1 böhm/7|skipped 1"},
 		{"broken lines", "q.json", `{"q":"a","n":1}` + "\n" + `{"q":"a","n":01}` + "\n" + `{"q":"a","n":1}x` + "\n" + `{"q":"a","n":`, lenient + "term: q", "1 a|malformed 3"},
 		{"half a surrogate pair", "q.json", `{"q":"\ud83d"}`, "term: q", "error: not valid UTF-8"},
 		{"an object as the term", "q.json", `{"q":{"text":"a"}}`, "term: q", "error: q.json:1: a wanted field holds an object"},

@@ -139,9 +139,9 @@ func FuzzCSV(f *testing.F) {
 	f.Fuzz(expectCSV)
 }
 
-// expectJSON holds the parser against encoding/json on a line, after it has taken its template from another.
+// expectJSON holds the parser against encoding/json on a line, after it has taken its template from earlier lines.
 func expectJSON(t *testing.T, earlier, line string) {
-	if strings.Contains(earlier+line, "\n") || len(line) > 2*maxJSONDepth {
+	if strings.Contains(line, "\n") || len(line) > 2*maxJSONDepth {
 		return
 	}
 	l, err := (&scan{terms: config.TermSources{Fields: []string{"q"}}}).jsonLayout()
@@ -149,7 +149,9 @@ func expectJSON(t *testing.T, earlier, line string) {
 		t.Fatal(err)
 	}
 	split, values := l.newSplitter(), make([][]byte, 1)
-	_, _ = split.split(chunkOf(earlier+"\n"), values)
+	for learnt := range strings.Lines(earlier + "\n") {
+		_, _ = split.split(chunkOf(learnt), values)
+	}
 	size, err := split.split(chunkOf(line+"\n"), values)
 	var members map[string]json.RawMessage
 	valid := json.Unmarshal([]byte(line), &members) == nil && members != nil
@@ -175,10 +177,20 @@ func TestJSONEqualsTheStandardLibrary(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
 	pieces := strings.Fields(`" \ , : { } [ ] 0 9 - . e E + u / ! # null false é "q" "q":7, \u00 \ud83d`)
 	pieces = append(pieces, " ", "\t", "\x1f", "\x00", "\xa2", "\xdc")
+	members := strings.Fields(`"q":"a", "q":7, "q":null, "u":"ab", "u":"abc", "u":{"q":"no"}, "u":[1], "u":["ab",2], "v":"ab", "w":true,`)
+	shaped := func() string { return "{" + randomText(random, members, 3) + `"n":1}` }
+	damaged := func(line string) string {
+		at := random.IntN(len(line))
+		return line[:at] + randomText(random, pieces, 2) + line[min(at+random.IntN(3), len(line)):]
+	}
 	for i := range 20_000 {
-		at := random.IntN(len(jsonSeed))
-		line := jsonSeed[:at] + randomText(random, pieces, 2) + jsonSeed[min(at+random.IntN(3), len(jsonSeed)):]
-		expectJSON(t, jsonSeed[:i%2*len(jsonSeed)], line)
+		expectJSON(t, jsonSeed[:i%2*len(jsonSeed)], damaged(jsonSeed))
+	}
+	for range 1000 {
+		earlier := []string{shaped(), shaped(), shaped(), shaped(), shaped(), shaped()}
+		for _, line := range []string{shaped(), earlier[random.IntN(6)], damaged(earlier[random.IntN(6)])} {
+			expectJSON(t, strings.Join(earlier, "\n"), line)
+		}
 	}
 }
 

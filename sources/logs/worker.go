@@ -190,14 +190,11 @@ func (w *worker) time() (instant, error) {
 var errUndecodable = errors.New("the term is not valid in the log's character set; check logs.encoding (--encoding)")
 
 func (w *worker) term() ([]byte, error) {
-	if groups := w.scan.terms.Groups; groups != nil {
-		if !w.pattern.Capture(w.values[0], groups, w.parts) {
-			return nil, errNoMatch
-		}
-	} else {
-		for i, field := range w.layout.terms {
-			w.parts[i] = w.values[field]
-		}
+	for i, field := range w.layout.terms {
+		w.parts[i] = w.values[field]
+	}
+	if terms := &w.scan.terms; terms.Groups != nil && !w.pattern.Capture(w.parts[terms.Matched], terms.Groups, w.parts[terms.Matched:]) {
+		return nil, errNoMatch
 	}
 	term, err := w.normalizer.Term(w.parts)
 	// A decoder writes the replacement character for bytes that it cannot read.

@@ -3,9 +3,9 @@ package trino
 import (
 	"errors"
 	"fmt"
-	"regexp"
 
 	"preheat/internal/config"
+	"preheat/internal/pattern"
 	"preheat/pipeline"
 	"preheat/pipeline/count"
 	"preheat/pipeline/normalize"
@@ -60,11 +60,16 @@ func (a *answer) readHistogram() (count.Histogram, error) {
 
 // feedRaw does to each raw term what is done to a line of a file.
 func (a *answer) feedRaw(feeder *count.Feeder) (err error) {
-	normalizer, groups := normalize.New(a.logs.Shape(), a.logs.Normalize), a.logs.TermSources().Groups
+	sources := a.logs.TermSources()
+	normalizer, parts := normalize.New(sources.Shape, a.logs.Normalize), make([][]byte, len(sources.Shape))
+	var matcher *pattern.Matcher
+	if sources.Groups != nil {
+		matcher = pattern.New(a.logs.Pattern.Regexp)
+	}
 	for ; err == nil && a.section == rawSection && feeder.Err() == nil; err = a.advance() {
-		parts := a.fields
-		if groups != nil {
-			parts = capture(a.logs.Pattern.Regexp, groups, a.fields[0])
+		if copy(parts, a.fields); matcher != nil && !matcher.Capture(parts[sources.Matched], sources.Groups, parts[sources.Matched:]) {
+			a.skipped += a.requests
+			continue
 		}
 		switch term, fault := normalizer.Term(parts); {
 		case fault == nil:
@@ -79,17 +84,6 @@ func (a *answer) feedRaw(feeder *count.Feeder) (err error) {
 		}
 	}
 	return err
-}
-
-// capture gives empty parts for a text that does not match.
-func capture(pattern *regexp.Regexp, groups []int, text []byte) [][]byte {
-	parts := make([][]byte, len(groups))
-	if match := pattern.FindSubmatch(text); match != nil {
-		for i, group := range groups {
-			parts[i] = match[group]
-		}
-	}
-	return parts
 }
 
 // feedSettled reads the n hottest settled terms.
