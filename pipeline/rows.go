@@ -59,5 +59,7 @@ const (
 
 // A Database fetches the rows of terms. Every call returns promptly once ctx ends.
 type Database interface {
+	// Source is that of its readings, or "" if it is unknown. It does not connect.
+	Source() string
 	Read(ctx context.Context, shape Shape, terms Stream[Count], pace Pace) (Reading, error)
 }

@@ -40,7 +40,7 @@ type Request struct {
 	Snapshot string
 	// StaleFor serves expired values in absent keys for this long.
 	StaleFor time.Duration
-	// AllowMismatch loads although the application's values look unlike ours.
+	// AllowMismatch loads although the application's values look unlike ours, or the snapshot is of another database.
 	AllowMismatch bool
 	// Unattended is set by the serve loop, which must not undo an unload.
 	Unattended bool
@@ -59,8 +59,9 @@ type run struct {
 	restoring bool
 	// unchecked means that an earlier restore, or attempt at one, may have left stored values that were never read again.
 	unchecked bool
-	// entries is the size of the snapshot, once that is open.
+	// entries and origin describe the snapshot, once that is open.
 	entries int64
+	origin  origin
 }
 
 // Run loads the current window unless another has. The summary is filled in on failure too.

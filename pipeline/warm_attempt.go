@@ -22,6 +22,12 @@ func (r *run) loadSnapshot(ctx context.Context, path string, plan func(*loading,
 		r.Log.Warn("this host's hot set is older than the one last loaded; check that `hotstat build` runs here",
 			"selected", manifest.SelectedAt, "last_selected", r.last.SelectedAt, "last_host", r.last.Host)
 	}
+	if r.origin, err = r.originOf(ctx, snapshot); err != nil {
+		return err
+	}
+	if r.origin == alien {
+		plan = (*loading).termsOnly
+	}
 	if err := r.compareWithApplication(ctx, snapshot); err != nil {
 		return err
 	}

@@ -52,6 +52,9 @@ var errNoDatabase = errors.New("the config has no mysql section")
 func (l *loading) forWindow(ctx context.Context) error {
 	var err error
 	switch {
+	case l.origin == lookalike:
+		l.Log.Info("the snapshot was read from another server; reading its terms again", "snapshot_source", l.manifest.Source)
+		err = l.rereadAll(ctx)
 	case l.age() <= l.MaxAge:
 		err = l.loadStored(ctx)
 	case l.Builder == nil:
@@ -96,7 +99,7 @@ func (l *loading) restore(ctx context.Context) error {
 	if err := l.loadStored(ctx); err != nil {
 		return err
 	}
-	if l.age() < trustedAge && !l.everyValueExpired() {
+	if l.age() < trustedAge && l.origin == trusted && !l.everyValueExpired() {
 		return nil
 	}
 	// What an earlier restore left unchecked, or died before checking, is checked now.

@@ -130,13 +130,19 @@ func (r *reread) finish(ctx context.Context, complete bool) {
 	}
 }
 
-// rereadAll loads every term's present rows as they arrive. If the database fails, so does the run.
-func (l *loading) rereadAll(ctx context.Context) error {
-	r, err := l.startReread(ctx, nil, FullPace)
+// loadReread loads every term's present rows as they arrive.
+func (l *loading) loadReread(ctx context.Context, pace Pace) error {
+	r, err := l.startReread(ctx, nil, pace)
 	if err == nil {
 		err = l.load(ctx, "re-reading", Load{Generation: r.reading.ReadAt, Writes: r.writes(), Keys: l.manifest.Entries, Whole: true})
 		r.finish(ctx, err == nil)
 	}
+	return err
+}
+
+// rereadAll is loadReread for a window. If the database fails, so does the run.
+func (l *loading) rereadAll(ctx context.Context) error {
+	err := l.loadReread(ctx, FullPace)
 	if err == nil || errors.Is(err, ErrMasterChanged) {
 		return err
 	}

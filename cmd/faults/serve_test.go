@@ -121,11 +121,11 @@ func rewarming(name string, setUp func(*trial) (fault func())) []scenario {
 	play := func(r *trial, mysqlDown bool) {
 		fault := setUp(r)
 		r.revise()
-		// At this age a window loads stored values, and a restore wants to read them again.
-		r.BuildAged(5 * time.Minute)
 		mysql := testserver.SharedMySQL(r.t).Addr
 		proxy := testserver.StartProxy(r.t, mysql)
 		r.Env["MYSQL_DSN"] = strings.Replace(r.DB.DSN, mysql, proxy.Addr, 1)
+		// At this age a window loads stored values, and a restore wants to read them again.
+		r.BuildAged(5 * time.Minute)
 		f := r.serve()
 		r.Env["MYSQL_DSN"] = r.DB.DSN
 		f.judgeLoad(1)

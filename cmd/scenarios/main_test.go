@@ -4,6 +4,7 @@ package scenarios
 import (
 	"errors"
 	"flag"
+	"strings"
 	"testing"
 	"time"
 
@@ -96,5 +97,5 @@ func (s shop) lockIsHeld() bool {
 
 // stopMySQL points the shop at a loopback port where nothing listens.
 func (s shop) stopMySQL() {
-	s.Env["MYSQL_DSN"] = "root@tcp(" + testserver.Loopback(testserver.FreePort(s.t)) + ")/shop"
+	s.Env["MYSQL_DSN"] = strings.Replace(s.DB.DSN, testserver.SharedMySQL(s.t).Addr, testserver.Loopback(testserver.FreePort(s.t)), 1)
 }

@@ -21,7 +21,7 @@ type loadOptions struct {
 
 func (o *loadOptions) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.build, "build", false, "build a snapshot from the logs first, under the lock")
-	flags.BoolVar(&o.AllowMismatch, "allow-mismatch", false, "load although the application's values have another type or encoding")
+	flags.BoolVar(&o.AllowMismatch, "allow-mismatch", false, "load although the application's values have another type or encoding, or the snapshot is of another database")
 	job.AllowShrinkFlag(flags, &o.allowShrink)
 }
 
@@ -62,6 +62,8 @@ func (s *site) prepareLoads(options *loadOptions) error {
 
 // unusableDatabase stands for a mysql section that could not be read, until something needs it.
 type unusableDatabase struct{ cause error }
+
+func (unusableDatabase) Source() string { return "" }
 
 func (d unusableDatabase) Read(context.Context, pipeline.Shape, pipeline.Stream[pipeline.Count], pipeline.Pace) (pipeline.Reading, error) {
 	return pipeline.Reading{}, d.cause

@@ -36,6 +36,9 @@ func New(section config.MySQL, observer pipeline.Observer) (*Database, error) {
 	return &Database{section: section, pool: pool, log: observer.Log}, nil
 }
 
+// Source implements pipeline.Database.
+func (d *Database) Source() string { return d.pool.Source }
+
 // Close waits up to a second for the statements of a cancelled fetch to be killed.
 func (d *Database) Close() error { return d.pool.Close() }
 
