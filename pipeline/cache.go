@@ -51,7 +51,7 @@ type Load struct {
 	Whole bool
 	// Earlier yields the writes of the older snapshots kept, for rebuilding a lost record of earlier loads. It may be nil.
 	Earlier func(yield func(generation time.Time, writes Stream[Write]) bool)
-	// Decided is told the outcome of every write exactly once, by one goroutine at a time.
+	// Decided is told the outcome of every write exactly once, by one goroutine at a time. It must not keep the slices.
 	Decided func(writes []Write, outcomes []Outcome)
 }
 

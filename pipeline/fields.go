@@ -14,7 +14,11 @@ type Field struct{ Name, Value []byte }
 // so that equal hashes give equal bytes.
 func PackFields(fields []Field) []byte {
 	slices.SortFunc(fields, func(a, b Field) int { return bytes.Compare(a.Name, b.Name) })
-	var packed []byte
+	size := 0
+	for _, field := range fields {
+		size += len(field.Name) + len(field.Value) + len("99:9999999:")
+	}
+	packed := make([]byte, 0, size)
 	for _, field := range fields {
 		for _, item := range [...][]byte{field.Name, field.Value} {
 			packed = strconv.AppendInt(packed, int64(len(item)), 10)
@@ -28,7 +32,7 @@ var errNotPackedFields = errors.New("the value is not a packed hash")
 
 // UnpackFields reverses PackFields. The fields share memory with packed.
 func UnpackFields(packed []byte) ([]Field, error) {
-	var fields []Field
+	fields := make([]Field, 0, 8)
 	for len(packed) > 0 {
 		var pair [2][]byte
 		for i := range pair {

@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"time"
-
-	"github.com/zeebo/xxh3"
 )
 
-// An Unloader deletes those of the keys that still hold what a load wrote, and forgets all loads.
+// An Unloader deletes those of the keys that still hold what a load wrote, and forgets all loads. Keys may repeat, or be empty.
 type Unloader interface {
 	Unload(ctx context.Context, keys Stream[string]) (removed, left int64, err error)
 }
@@ -59,21 +57,13 @@ func (w *Warmer) requireLastLoaded(ctx context.Context) error {
 		"run this on that host, or pass a copy with --snapshot; if it is gone, pass the snapshot most like it", last.Snapshot, last.Host)
 }
 
-// keysEverLoaded yields each key of first and of the snapshots on the shelf once.
+// keysEverLoaded yields the keys of first and of the snapshots on the shelf. It includes those
+// with nothing to cache, since a re-read that was not published may have found rows for them.
 func (w *Warmer) keysEverLoaded(ctx context.Context, first Snapshot) Stream[string] {
 	return func(yield func([]string, error) bool) {
-		seen := map[uint64]struct{}{}
 		yieldAll := func(snapshot Snapshot) bool {
-			for keys, err := range Transform(snapshot.Entries(ctx), func(entries []Entry) (keys []string, _ error) {
-				for i := range entries {
-					hash := xxh3.HashString(entries[i].Key)
-					if _, repeated := seen[hash]; !repeated && entries[i].Value != nil {
-						seen[hash], keys = struct{}{}, append(keys, entries[i].Key)
-					}
-				}
-				return keys, nil
-			}) {
-				if !yield(keys, err) || err != nil {
+			for entries, err := range snapshot.Entries(ctx) {
+				if !yield(keysOf(entries), err) || err != nil {
 					return false
 				}
 			}

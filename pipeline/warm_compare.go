@@ -22,8 +22,9 @@ func (c Comparison) String() string {
 }
 
 const (
-	// comparedKeys is how many of the hottest keys are looked at before a load.
+	// comparedKeys is how many of the hottest keys are looked at before a load, unless fewer make up comparedBytes.
 	comparedKeys     = 100
+	comparedBytes    = 4 << 20
 	comparisonsShown = 3
 	// strayKeys is how many odd values a job that has loaded before may meet without being stopped.
 	strayKeys = 2
@@ -34,13 +35,9 @@ const (
 
 // compareWithApplication refuses to load values that the application would not be able to read.
 func (r *run) compareWithApplication(ctx context.Context, snapshot Snapshot) error {
-	hottest, err := Head(snapshot.Entries(ctx), comparedKeys)
-	if err != nil {
-		return err
-	}
-	hottest = slices.DeleteFunc(hottest, func(entry Entry) bool { return entry.State != Found || entry.Value == nil })
+	hottest, err := hottestFound(snapshot.Entries(ctx))
 	if len(hottest) == 0 {
-		return nil
+		return err
 	}
 	present, mismatches, err := r.compare(ctx, hottest, r.Cache.Peek)
 	if err != nil {
@@ -71,6 +68,24 @@ func (r *run) compareWithApplication(ctx context.Context, snapshot Snapshot) err
 	}
 	return fmt.Errorf("%d of %d hot keys that the application wrote have another type or encoding than ours, so nothing was written:\n%s"+
 		"set cache.encoding and cache.value to match, or pass --allow-mismatch if the application reads both", mismatches, len(theirs), &sideBySide)
+}
+
+func hottestFound(entries Stream[Entry]) (hottest []Entry, _ error) {
+	size := 0
+	for batch, err := range entries {
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range batch {
+			if entry.Rank > comparedKeys || size >= comparedBytes && len(hottest) > 2*strayKeys {
+				return hottest, nil
+			}
+			if entry.State == Found && entry.Value != nil {
+				hottest, size = append(hottest, entry), size+len(entry.Value)
+			}
+		}
+	}
+	return hottest, nil
 }
 
 // compare lists the entries whose keys are present, mismatches first.

@@ -6,6 +6,7 @@ package redis
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -39,6 +40,10 @@ type Cache struct {
 	options  Options
 	// attempt is what the next MarkDone vouches for, and nil before the first Load.
 	attempt *attempt
+	// keysPerRead follows the size of the values read.
+	keysPerRead atomic.Int64
+	// deletes counts the DEL and UNLINK commands that loads have run, to tell them from the application's.
+	deletes atomic.Int64
 }
 
 var _ pipeline.Cache = (*Cache)(nil)
@@ -80,11 +85,8 @@ func isWithheld(err error) bool { return isReply(err) && !isPassing(err) && !red
 
 // keysPerCommand bounds the time for which one script or MGET holds the server. In a cluster, keys cannot share a command.
 func (c *Cache) keysPerCommand() int {
-	switch {
-	case c.cluster != nil:
+	if c.cluster != nil {
 		return 1
-	case c.options.ValueType == pipeline.HashValue:
-		return 16
 	}
 	return 64
 }

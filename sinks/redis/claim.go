@@ -1,10 +1,6 @@
 package redis
 
-import (
-	"encoding/binary"
-
-	"github.com/zeebo/xxh3"
-)
+import "encoding/binary"
 
 // A claim is an entry in a table.
 type claim struct {
@@ -14,8 +10,10 @@ type claim struct {
 }
 
 func (c *claim) flags() uint64    { return c.table.words[c.slot].Load() & (visited | current) }
-func (c *claim) flag(flag uint64) { c.table.words[c.slot].Or(flag) }
 func (c *claim) superseded() bool { return c.flags() == visited }
+
+// flag sets flags, and reports whether that changed any.
+func (c *claim) flag(flags uint64) bool { return c.table.words[c.slot].Or(flags)&flags != flags }
 
 func (c *claim) seal() seal {
 	bytes := &c.table.seals[c.slot]
@@ -33,14 +31,13 @@ func (c *claim) sealedExpiry(valueHash uint64) (expiry int64, ok bool) {
 }
 
 // owner returns the newest of a key's claims to the value and expiry that it holds, or nil if no load wrote them.
-func owner(claims []claim, h held) (newest *claim) {
+func owner(claims []claim, h *held) (newest *claim) {
 	if len(claims) == 0 || h.expiry <= 0 {
 		return nil
 	}
-	valueHash := xxh3.HashString(h.value)
 	for i := range claims {
 		c := &claims[i]
-		if expiry, ok := c.sealedExpiry(valueHash); ok && c.table.drift.allows(expiry, h.expiry) && (newest == nil || c.generation > newest.generation) {
+		if expiry, ok := c.sealedExpiry(h.valueHash); ok && c.table.drift.allows(expiry, h.expiry) && (newest == nil || c.generation > newest.generation) {
 			newest = c
 		}
 	}
@@ -48,8 +45,8 @@ func owner(claims []claim, h held) (newest *claim) {
 }
 
 // likelyExpiry is the expiry that a value has if it is one that a load wrote, and otherwise most often noExpiry.
-func likelyExpiry(claims []claim, value string) int64 {
-	likely, newest, valueHash := int64(noExpiry), int64(0), xxh3.HashString(value)
+func likelyExpiry(claims []claim, valueHash uint64) int64 {
+	likely, newest := int64(noExpiry), int64(0)
 	for i := range claims {
 		if expiry, ok := claims[i].sealedExpiry(valueHash); ok && claims[i].generation >= newest {
 			likely, newest = expiry, claims[i].generation

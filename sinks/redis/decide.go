@@ -3,14 +3,17 @@ package redis
 import (
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"preheat/pipeline"
 )
 
 // An item is a write on its way to an outcome.
 type item struct {
 	change
-	hash   keyHash
-	claims []claim
+	hash      keyHash
+	valueHash uint64
+	claims    []claim
 	// certain is false while seen is a guess, which is good enough for a change, as that checks it.
 	certain bool
 	// owner is the claim to what was seen.
@@ -18,6 +21,19 @@ type item struct {
 	outcome pipeline.Outcome
 	// noted means that the record knows of the value, and noRoom that the server has refused it.
 	noted, noRoom bool
+}
+
+func newItem(w *pipeline.Write) item {
+	return item{change: change{Write: w, expiry: w.ExpiresAt.UnixMilli()}, hash: hashKey(w.Key), valueHash: xxh3.Hash(w.Value)}
+}
+
+// entry is the record's account of an item's write.
+func (it *item) entry(generation int64) (class, entry) {
+	k, e := valueKind, entry{key: it.hash, seal: sealOf(it.valueHash, it.expiry)}
+	if !it.UnpinnedAt.IsZero() {
+		k, e.pin = pinnedKind, pin{key: it.Key, unpinnedAt: it.UnpinnedAt.UnixMilli()}
+	}
+	return classOf(generation, k, it.expiry), e
 }
 
 // A judge applies the rules of overwriting to the writes of one load.
@@ -30,7 +46,7 @@ type judge struct {
 
 // decide sets an item's action, and the outcome if that succeeds. now is the server's clock.
 func (j judge) decide(it *item, now int64) {
-	it.owner = owner(it.claims, it.seen)
+	it.owner = owner(it.claims, &it.seen)
 	always := j.overwrite == overwriteAlways
 	// Redis has no empty hashes.
 	nothing := it.Value == nil || len(it.Value) == 0 && j.valueType == pipeline.HashValue

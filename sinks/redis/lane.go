@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// batchKeys bounds one round trip.
-	batchKeys = 1024
+	// batchKeys and batchBytes bound one round trip.
+	batchKeys  = 1024
+	batchBytes = 512 << 10
 	// maxRounds is how often a key that keeps changing is looked at before it is left to the application.
 	maxRounds = 6
 	// maxParkedBytes bounds the writes that one lane puts off.
@@ -108,21 +109,22 @@ func (l *lane) settle(ctx context.Context, batch []item) error {
 	return nil
 }
 
-// guess takes a key that the record does not know for absent, and one that it knows for unchanged.
+// guess takes a key that the record does not know for absent, and one that it knows for untouched since.
+// It reads only the values that the record shows to differ from the new ones.
 func (l *lane) guess(ctx context.Context, items []*item) error {
-	var known []*item
+	var differing []*item
 	for _, it := range items {
-		if len(it.claims) > 0 {
-			known = append(known, it)
+		if expiry := likelyExpiry(it.claims, it.valueHash); expiry != noExpiry && len(it.Value) > 0 {
+			it.seen = held{valueType: l.valueType, value: it.Value, valueHash: it.valueHash, expiry: expiry}
+		} else if len(it.claims) > 0 {
+			differing = append(differing, it)
 		}
 	}
-	if l.options.ValueType != pipeline.StringValue {
-		return l.ascertain(ctx, known)
-	}
-	found, err := l.glance(ctx, keysOf(known))
+	found, err := l.readAs(ctx, l.valueType, keysOf(differing))
 	for i, h := range found {
-		if known[i].seen = h; h.exists() {
-			known[i].seen.expiry = likelyExpiry(known[i].claims, h.value)
+		if it := differing[i]; h.exists() {
+			it.seen = h
+			it.seen.expiry = likelyExpiry(it.claims, h.valueHash)
 		}
 	}
 	return err
@@ -190,7 +192,7 @@ func (l *lane) growth(it *item) int64 {
 		// The next load's entry is written while this one's is still there.
 		return size + 2*entryBytes
 	}
-	return size - pipeline.Footprint(it.seen.valueType, it.Key, []byte(it.seen.value))
+	return size - pipeline.Footprint(it.seen.valueType, it.Key, it.seen.value)
 }
 
 // mayBeOurs reports whether a lost part of the record could change the decision.
@@ -202,14 +204,16 @@ func (l *lane) mayBeOurs(it *item) bool {
 func (l *lane) park(it *item) {
 	const itemBytes = 256
 	it.outcome = 0
-	l.parked = append(l.parked, item{change: change{Write: detached(it.Write), expiry: it.expiry}, hash: it.hash, noted: it.noted})
+	parked := newItem(detached(*it.Write))
+	parked.noted = it.noted
+	l.parked = append(l.parked, parked)
 	l.parkedBytes += itemBytes + len(it.Key) + len(it.Value)
 }
 
 // detached copies a write, so that keeping it does not keep its whole batch.
-func detached(w pipeline.Write) pipeline.Write {
+func detached(w pipeline.Write) *pipeline.Write {
 	w.Key, w.Value = strings.Clone(w.Key), bytes.Clone(w.Value)
-	return w
+	return &w
 }
 
 // apply notes items in the record, and only then changes their keys. It returns those that must be decided again.
@@ -253,7 +257,7 @@ func (l *lane) apply(ctx context.Context, items []*item) (failed []*item, err er
 func (l *lane) notesOn(items []*item) (n notes) {
 	for _, it := range items {
 		if it.needsEntry() && !it.noted {
-			c, e := entryOf(l.generation, it.hash, &it.Write)
+			c, e := it.entry(l.generation)
 			n.add(c, &e)
 		}
 		if !l.needsNoRowsEntry(it) {

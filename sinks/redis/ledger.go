@@ -5,8 +5,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/zeebo/xxh3"
-
 	"preheat/pipeline"
 )
 
@@ -23,12 +21,12 @@ type sampled struct {
 	expiry    int64
 }
 
-func sampleOf(w *pipeline.Write) sampled {
-	return sampled{key: strings.Clone(w.Key), valueHash: xxh3.Hash(w.Value), expiry: w.ExpiresAt.UnixMilli()}
+func sampleOf(it *item) sampled {
+	return sampled{key: strings.Clone(it.Key), valueHash: it.valueHash, expiry: it.expiry}
 }
 
 func (s sampled) isIntact(h held) bool {
-	return h.expiry == s.expiry && xxh3.HashString(h.value) == s.valueHash
+	return h.expiry == s.expiry && h.valueHash == s.valueHash
 }
 
 func sampledKeys(sample []sampled) []string {
@@ -46,6 +44,9 @@ type ledger struct {
 	mu     sync.Mutex
 	sample []sampled
 	loaded int
+	// writes and outcomes are lent to decided.
+	writes   []pipeline.Write
+	outcomes []pipeline.Outcome
 }
 
 func newLedger(decided func([]pipeline.Write, []pipeline.Outcome)) *ledger {
@@ -62,27 +63,27 @@ func isLoaded(outcome pipeline.Outcome) bool {
 // report takes the items of a batch that have an outcome.
 func (l *ledger) report(s *shard, items []item) {
 	s.pulse.witness(items)
-	writes, outcomes := make([]pipeline.Write, 0, len(items)), make([]pipeline.Outcome, 0, len(items))
-	for i := range items {
-		if it := &items[i]; it.outcome != 0 {
-			writes, outcomes = append(writes, it.Write), append(outcomes, it.outcome)
-		}
-	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for i, outcome := range outcomes {
-		if !isLoaded(outcome) {
+	l.writes, l.outcomes = l.writes[:0], l.outcomes[:0]
+	for i := range items {
+		it := &items[i]
+		if it.outcome != 0 {
+			l.writes, l.outcomes = append(l.writes, *it.Write), append(l.outcomes, it.outcome)
+		}
+		if !isLoaded(it.outcome) {
 			continue
 		}
 		if l.loaded++; len(l.sample) < sampleSize {
-			l.sample = append(l.sample, sampleOf(&writes[i]))
+			l.sample = append(l.sample, sampleOf(it))
 		} else if place := sampleHead + rand.IntN(l.loaded-sampleHead); place < sampleSize {
-			l.sample[place] = sampleOf(&writes[i])
+			l.sample[place] = sampleOf(it)
 		}
 	}
-	if len(writes) > 0 {
-		l.decided(writes, outcomes)
+	if len(l.writes) > 0 {
+		l.decided(l.writes, l.outcomes)
 	}
+	clear(l.writes)
 }
 
 func (p *pulse) witness(items []item) {
@@ -90,7 +91,7 @@ func (p *pulse) witness(items []item) {
 	defer p.mu.Unlock()
 	for i := 0; i < len(items) && len(p.witnesses) < sampleSize; i++ {
 		if it := &items[i]; it.outcome != 0 && it.needsEntry() {
-			p.witnesses = append(p.witnesses, sampleOf(&it.Write))
+			p.witnesses = append(p.witnesses, sampleOf(it))
 		}
 	}
 }

@@ -153,7 +153,7 @@ func (l *loading) route(ctx context.Context, writes []pipeline.Write) error {
 	var keyless []item
 	horizon := l.horizon.Load()
 	for i := range writes {
-		it := item{change: change{Write: writes[i], expiry: writes[i].ExpiresAt.UnixMilli()}, hash: hashKey(writes[i].Key)}
+		it := newItem(&writes[i])
 		if it.Key == "" {
 			it.outcome = pipeline.Expired
 			keyless = append(keyless, it)

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zeebo/xxh3"
-
 	"preheat/pipeline"
 )
 
@@ -77,25 +75,14 @@ func (r *rebuilding) recognise(ctx context.Context, generation int64, writes []p
 		if !w.UnpinnedAt.IsZero() && r.drift().allows(w.UnpinnedAt.UnixMilli(), h.expiry) {
 			w = &pipeline.Write{Key: w.Key, Value: w.Value, ExpiresAt: w.UnpinnedAt}
 		}
-		key := hashKey(w.Key)
-		if h.has(r.options.ValueType, w.Value) && r.drift().allows(w.ExpiresAt.UnixMilli(), h.expiry) &&
-			owner(r.record.claims(nil, key), h) == nil {
-			if err := r.add(entryOf(generation, key, w)); err != nil {
+		it := newItem(w)
+		if h.has(r.options.ValueType, w.Value) && r.drift().allows(it.expiry, h.expiry) && owner(r.record.claims(nil, it.hash), &h) == nil {
+			if err := r.add(it.entry(generation)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-// entryOf is the record's account of a write.
-func entryOf(generation int64, key keyHash, w *pipeline.Write) (class, entry) {
-	expiry := w.ExpiresAt.UnixMilli()
-	k, e := valueKind, entry{key: key, seal: sealOf(xxh3.Hash(w.Value), expiry)}
-	if !w.UnpinnedAt.IsZero() {
-		k, e.pin = pinnedKind, pin{key: w.Key, unpinnedAt: w.UnpinnedAt.UnixMilli()}
-	}
-	return classOf(generation, k, expiry), e
 }
 
 func (r *rebuilding) add(c class, e entry) error {

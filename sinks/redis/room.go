@@ -90,11 +90,10 @@ func (r *room) isLimited() bool { return r.limit.Load() > 0 }
 
 // batchBytes keeps the server's buffers for a batch well within the reserve.
 func (r *room) batchBytes() int {
-	const most = 512 << 10
 	if !r.isLimited() {
-		return most
+		return batchBytes
 	}
-	return int(min(most, reserveOf(r.limit.Load())/16))
+	return int(min(batchBytes, reserveOf(r.limit.Load())/16))
 }
 
 func (r *room) update(memory info) {

@@ -10,8 +10,8 @@ import (
 var (
 	//go:embed lua/expiry.lua
 	expiryLua string
-	//go:embed lua/look.lua
-	lookLua string
+	//go:embed lua/expiries.lua
+	expiriesLua string
 	//go:embed lua/swap.lua
 	swapLua string
 	//go:embed lua/bookkeeping.lua
@@ -33,15 +33,15 @@ var (
 )
 
 var (
-	lookScript   = newScript(expiryLua + lookLua)
-	swapScript   = newScript(expiryLua + swapLua)
-	beginScript  = newScript(bookkeepingLua + beginLua)
-	noteScript   = newScript(bookkeepingLua + noteLua)
-	dropScript   = newScript(bookkeepingLua + dropLua)
-	vouchScript  = newScript(bookkeepingLua + vouchLua)
-	markScript   = newScript(bookkeepingLua + markLua)
-	unmarkScript = newScript(bookkeepingLua + unmarkLua)
-	deniedScript = newScript(deniedLua)
+	expiriesScript = newScript(expiryLua + expiriesLua)
+	swapScript     = newScript(expiryLua + swapLua)
+	beginScript    = newScript(bookkeepingLua + beginLua)
+	noteScript     = newScript(bookkeepingLua + noteLua)
+	dropScript     = newScript(bookkeepingLua + dropLua)
+	vouchScript    = newScript(bookkeepingLua + vouchLua)
+	markScript     = newScript(bookkeepingLua + markLua)
+	unmarkScript   = newScript(bookkeepingLua + unmarkLua)
+	deniedScript   = newScript(deniedLua)
 )
 
 type script struct{ source, hash string }

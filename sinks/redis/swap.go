@@ -2,31 +2,35 @@ package redis
 
 import (
 	"context"
-	"slices"
 
 	"github.com/redis/go-redis/v9"
 
 	"preheat/pipeline"
 )
 
-// An action is a change to one key, by the letter that swap.lua knows it by.
-type action byte
+// An action is what is done to one key.
+type action uint8
 
 const (
-	leave   action = 0
-	create  action = 'c'
-	replace action = 'r'
-	renew   action = 'e'
-	remove  action = 'd'
+	leave action = iota
+	create
+	replace
+	renew
+	remove
 )
+
+// String is the name that swap.lua knows an action by.
+func (a action) String() string {
+	return [...]string{"leave", "create", "replace", "renew", "remove"}[a]
+}
 
 // A change is an action that is taken only if the key still holds what was seen.
 type change struct {
-	pipeline.Write
+	*pipeline.Write
 	// expiry is ExpiresAt in Unix milliseconds.
 	expiry int64
-	action action
 	seen   held
+	action action
 	// regardless lets replace and remove go ahead whatever the key holds.
 	regardless bool
 	result     result
@@ -42,19 +46,19 @@ const (
 
 // swap makes changes, and sets the result of each.
 func (c *Cache) swap(ctx context.Context, changes []*change) error {
-	var commands []redis.Cmder
-	var plain, scripted []*change
+	commands := make([]redis.Cmder, 0, len(changes))
+	plain := make([]*change, 0, len(changes))
+	grouper := swapGrouper{valueType: c.options.ValueType, mostKeys: c.keysPerCommand()}
 	for _, ch := range changes {
 		if ch.result = applied; ch.action == create && c.options.ValueType == pipeline.StringValue {
 			plain = append(plain, ch)
 			commands = append(commands, redis.NewBoolCmd(ctx, "set", &ch.Key, ch.Value, "nx", "pxat", &ch.expiry))
 		} else {
-			scripted = append(scripted, ch)
+			grouper.add(ch)
 		}
 	}
-	groups := slices.Collect(slices.Chunk(scripted, c.keysPerCommand()))
-	for _, group := range groups {
-		commands = append(commands, c.swapCall(ctx, group))
+	for _, group := range grouper.groups {
+		commands = append(commands, group.call(ctx))
 	}
 	if err := c.send(ctx, commands...); err != nil {
 		return err
@@ -69,40 +73,21 @@ func (c *Cache) swap(ctx context.Context, changes []*change) error {
 			ch.result = missed
 		}
 	}
-	for i, group := range groups {
+	for i, group := range grouper.groups {
 		positions, err := commands[len(plain)+i].(scriptCall).Int64Slice()
-		if err != nil && !isFull(err) {
-			return refusal(err)
-		}
-		for _, position := range positions {
-			group[position].result = missed
-		}
-		if err != nil {
-			for _, ch := range group {
+		switch {
+		case isFull(err):
+			for _, ch := range group.changes {
 				ch.result = refused
 			}
+		case err != nil:
+			return refusal(err)
+		case group.unlinks():
+			c.deletes.Add(int64(len(group.changes) - len(positions)))
+		}
+		for _, position := range positions {
+			group.changes[position].result = missed
 		}
 	}
 	return nil
-}
-
-func (c *Cache) swapCall(ctx context.Context, group []*change) scriptCall {
-	args := make([]any, 0, 5*len(group)+2)
-	letters := make([]byte, 0, 2*len(group))
-	for _, ch := range group {
-		seen := byte('*')
-		if ch.seen.exists() && !ch.regardless {
-			seen = ch.seen.valueType[0]
-		}
-		args, letters = append(args, &ch.Key), append(letters, byte(ch.action), seen)
-	}
-	args = append(args, string(c.options.ValueType), letters)
-	for _, ch := range group {
-		if ch.action == renew || ch.action == remove {
-			args = append(args, &ch.seen.expiry, &ch.seen.value, "", &ch.expiry)
-		} else {
-			args = append(args, &ch.seen.expiry, &ch.seen.value, ch.Value, &ch.expiry)
-		}
-	}
-	return swapScript.call(ctx, len(group), args...)
 }

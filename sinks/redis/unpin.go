@@ -11,10 +11,12 @@ import (
 // unpinDeparted gives the ordinary expiry back to pinned keys that the load did not come across.
 func (l *loading) unpinDeparted(ctx context.Context) error {
 	departed := slices.DeleteFunc(l.record.pins(), func(c claim) bool { return c.flags() != 0 || c.generation > l.generation })
-	for claims := range slices.Chunk(departed, batchKeys) {
-		if err := l.unpin(ctx, claims); err != nil {
+	for len(departed) > 0 {
+		n := min(len(departed), l.readLength())
+		if err := l.unpin(ctx, departed[:n]); err != nil {
 			return err
 		}
+		departed = departed[n:]
 	}
 	return nil
 }
@@ -34,17 +36,16 @@ func (l *loading) unpin(ctx context.Context, claims []claim) error {
 		c := &claims[i]
 		c.flag(visited)
 		e := c.entry()
-		if newest := owner(l.record.claims(nil, e.key), h); newest == nil || *newest != *c {
+		if newest := owner(l.record.claims(nil, e.key), &h); newest == nil || *newest != *c {
 			continue
 		}
-		ch := &change{action: remove, seen: h, expiry: min(e.pin.unpinnedAt, h.expiry)}
-		ch.Write = pipeline.Write{Key: keys[i], Value: []byte(h.value), ExpiresAt: time.UnixMilli(ch.expiry)}
-		if ch.expiry > l.shards[0].now() {
-			ch.action = renew
-			class, unpinned := entryOf(c.generation, e.key, &ch.Write)
+		it := newItem(&pipeline.Write{Key: keys[i], Value: h.value, ExpiresAt: time.UnixMilli(min(e.pin.unpinnedAt, h.expiry))})
+		if it.action, it.seen = remove, h; it.expiry > l.shards[0].now() {
+			it.action = renew
+			class, unpinned := it.entry(c.generation)
 			n.add(class, &unpinned)
 		}
-		changes = append(changes, ch)
+		changes = append(changes, &it.change)
 	}
 	if err := l.note(ctx, l.shards[0], n); isFull(err) {
 		// Without an entry the values could never be replaced.
