@@ -1,6 +1,7 @@
 package objectstore
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -11,6 +12,35 @@ import (
 
 	"preheat/internal/testserver"
 )
+
+// serving returns a client of a server that stands in for one that the tests do not have.
+func serving(t *testing.T, handler http.HandlerFunc) *Client {
+	t.Helper()
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	(&testserver.S3{Addr: server.Listener.Addr().String()}).Setenv(t)
+	client, err := Connect(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return client
+}
+
+func writeListing(w io.Writer, truncated bool, sizes ...int) {
+	fmt.Fprintf(w, "<ListBucketResult><IsTruncated>%t</IsTruncated>", truncated)
+	for i, size := range sizes {
+		fmt.Fprintf(w, "<Contents><Key>%d</Key><Size>%d</Size></Contents>", i, size)
+	}
+	fmt.Fprint(w, "</ListBucketResult>")
+}
+
+// A server that knows only the first version of listing answers so.
+func TestAListingThatCannotGoOnIsAnError(t *testing.T) {
+	client := serving(t, func(w http.ResponseWriter, _ *http.Request) { writeListing(w, true, 1) })
+	if objects, err := client.Glob(t.Context(), "s3://logs/"); err == nil || !strings.Contains(err.Error(), "cut the listing short") {
+		t.Errorf("%d objects, error %v", len(objects), err)
+	}
+}
 
 // These are answers of other servers that SeaweedFS never gives.
 func TestOddAnswersAreExplained(t *testing.T) {
@@ -23,17 +53,12 @@ func TestOddAnswersAreExplained(t *testing.T) {
 		{http.StatusOK, "the whole object", "it must support ranged reads"},
 		{http.StatusTeapot, "<Error><Code>Odd</Code><Message>why</Message></Error>", "answered 418 Odd: why"},
 	} {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		client := serving(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("X-Amz-Bucket-Region", "eu-west-1")
 			w.WriteHeader(c.status)
 			_, _ = io.WriteString(w, c.body)
-		}))
-		defer server.Close()
-		(&testserver.S3{Addr: server.Listener.Addr().String()}).Setenv(t)
-		client, err := Connect(t.Context())
-		if err == nil {
-			_, err = client.ReaderAt(t.Context(), objectAt(place{"logs", "a.log"}, aws.Int64(16), nil, nil)).ReadAt(make([]byte, 4), 4)
-		}
+		})
+		_, err := client.ReaderAt(t.Context(), objectAt(place{"logs", "a.log"}, aws.Int64(2*chunkBytes), nil)).ReadAt(make([]byte, 4), 4)
 		if err == nil || !strings.HasPrefix(err.Error(), "s3://logs/a.log: ") || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("error %v, want %q", err, c.want)
 		}

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -18,15 +17,17 @@ import (
 
 // An Object is one version of a stored file. Reads of it fail rather than mix in a later version.
 type Object struct {
-	URL      string
-	Size     int64
-	Modified time.Time
-	at       place
-	etag     *string
+	URL  string
+	Size int64
+	at   place
+	etag *string
+	// series is set for the matches of a Glob, and index is the place among them.
+	series *series
+	index  int
 }
 
-func objectAt(at place, size *int64, modified *time.Time, etag *string) Object {
-	return Object{URL: at.String(), Size: aws.ToInt64(size), Modified: aws.ToTime(modified), at: at, etag: etag}
+func objectAt(at place, size *int64, etag *string) Object {
+	return Object{URL: at.String(), Size: aws.ToInt64(size), at: at, etag: etag}
 }
 
 // Stat finds the one object at url.
@@ -42,7 +43,7 @@ func (c *Client) Stat(ctx context.Context, url string) (Object, error) {
 	if err != nil {
 		return Object{}, explain(ctx, at, err)
 	}
-	return objectAt(at, head.ContentLength, head.LastModified, head.ETag), nil
+	return objectAt(at, head.ContentLength, head.ETag), nil
 }
 
 func isFolder(key string) bool { return key == "" || strings.HasSuffix(key, "/") }
@@ -64,9 +65,12 @@ func (c *Client) list(ctx context.Context, prefix place, delimiter *string, want
 		if err != nil {
 			return nil, explain(ctx, prefix, err)
 		}
+		if aws.ToBool(page.IsTruncated) && !pages.HasMorePages() {
+			return nil, fmt.Errorf("%s: the server cut the listing short and gave no way to go on; it must support ListObjectsV2", prefix)
+		}
 		for _, item := range page.Contents {
 			if key := aws.ToString(item.Key); !isFolder(key) && wanted(key) {
-				objects = append(objects, objectAt(place{prefix.bucket, key}, item.Size, item.LastModified, item.ETag))
+				objects = append(objects, objectAt(place{prefix.bucket, key}, item.Size, item.ETag))
 			}
 		}
 	}
@@ -100,6 +104,7 @@ func (c *Client) Glob(ctx context.Context, url string) ([]Object, error) {
 	if err == nil && len(objects) == 0 {
 		err = fmt.Errorf("%s: %w; no object has that name, matches it or lies under it", at, fs.ErrNotExist)
 	}
+	c.makeSeries(objects)
 	return objects, err
 }
 

@@ -1,10 +1,12 @@
 package objectstore
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -14,12 +16,26 @@ import (
 // The SDK retries the requests themselves, but never a body.
 const maxFruitless = 4
 
-// ReaderAt reads any part of an object, with one request a call, and resumes where a connection is cut.
+// ReaderAt reads any part of an object: a small one whole at the first call, and a larger one with a request for each.
 // It is safe for concurrent use.
 func (c *Client) ReaderAt(ctx context.Context, object Object) io.ReaderAt {
+	if object.small() {
+		return inMemory(sync.OnceValues(func() ([]byte, error) { return c.whole(ctx, object) }))
+	}
 	return ranges{ctx, c, object}
 }
 
+type inMemory func() ([]byte, error)
+
+func (fetch inMemory) ReadAt(p []byte, offset int64) (int, error) {
+	content, err := fetch()
+	if err != nil {
+		return 0, err
+	}
+	return bytes.NewReader(content).ReadAt(p, offset)
+}
+
+// ranges resumes where a connection is cut.
 type ranges struct {
 	ctx    context.Context
 	client *Client

@@ -15,6 +15,9 @@ const (
 
 // Reader streams an object, fetching several ranges ahead at once. Nothing is fetched before the first Read.
 func (c *Client) Reader(ctx context.Context, object Object) io.ReadCloser {
+	if object.small() {
+		return io.NopCloser(io.NewSectionReader(c.ReaderAt(ctx, object), 0, object.Size))
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	return &reader{source: c.ReaderAt(ctx, object), size: object.Size, cancel: cancel}
 }
@@ -31,10 +34,20 @@ type reader struct {
 	err             error
 }
 
+// A chunk is a range on its way.
 type chunk struct {
 	content []byte
 	done    chan error
 }
+
+func newChunk(buffer []byte) chunk { return chunk{content: buffer, done: make(chan error, 1)} }
+
+func (c chunk) fetch(source io.ReaderAt, offset int64) {
+	_, err := source.ReadAt(c.content, offset)
+	c.done <- err
+}
+
+func (c chunk) await() ([]byte, error) { return c.content, <-c.done }
 
 func (r *reader) Read(p []byte) (int, error) {
 	if len(r.unread) == 0 && r.err == nil {
@@ -48,25 +61,22 @@ func (r *reader) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (r *reader) advance() error {
+func (r *reader) advance() (err error) {
 	for spare := r.current; len(r.queue) < chunksAhead && r.requested < r.size; spare = nil {
 		offset, length := r.requested, min(chunkBytes, r.size-r.requested)
 		if spare == nil {
 			spare = make([]byte, length)
 		}
-		next := chunk{content: spare[:length], done: make(chan error, 1)}
-		r.fetching.Go(func() {
-			_, err := r.source.ReadAt(next.content, offset)
-			next.done <- err
-		})
+		next := newChunk(spare[:length])
+		r.fetching.Go(func() { next.fetch(r.source, offset) })
 		r.queue, r.requested = append(r.queue, next), offset+length
 	}
 	if len(r.queue) == 0 {
 		return io.EOF
 	}
-	head := r.queue[0]
-	r.queue, r.current, r.unread = r.queue[1:], head.content, head.content
-	return <-head.done
+	r.current, err = r.queue[0].await()
+	r.queue, r.unread = r.queue[1:], r.current
+	return err
 }
 
 func (r *reader) Close() error {
