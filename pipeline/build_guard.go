@@ -6,10 +6,14 @@ import (
 	"fmt"
 )
 
-// lastManifest describes the newest sound snapshot, and is zero if there is none.
+// lastManifest describes the newest snapshot whose manifest can be read, and is zero if there is none.
 func (b *Builder) lastManifest(ctx context.Context) Manifest {
-	for snapshot := range SoundSnapshots(ctx, b.Shelf, b.Observer) {
-		return snapshot.Manifest()
+	for _, path := range earlierPaths(ctx, b.Shelf, b.Observer) {
+		manifest, err := b.Shelf.Manifest(ctx, path)
+		if err == nil {
+			return manifest
+		}
+		b.Log.Warn("passing over an earlier snapshot", "error", err)
 	}
 	return Manifest{}
 }

@@ -24,22 +24,33 @@ func (j Job) Open(ctx context.Context, shelf SnapshotShelf, path string) (Snapsh
 	if err != nil {
 		return nil, err
 	}
-	if err := j.accepts(snapshot); err != nil {
+	if err := j.accepts(snapshot.Path(), snapshot.Manifest()); err != nil {
 		return nil, errors.Join(err, snapshot.Close())
 	}
 	return snapshot, nil
 }
 
-func (j Job) accepts(snapshot Snapshot) error {
-	manifest := snapshot.Manifest()
+// Newest describes the newest snapshot on the shelf. It refuses what Open would, apart from damaged entries, which it does not read.
+func (j Job) Newest(ctx context.Context, shelf SnapshotShelf) (path string, manifest Manifest, err error) {
+	paths, err := shelf.Paths(ctx)
+	if err != nil {
+		return "", Manifest{}, err
+	}
+	if manifest, err = shelf.Manifest(ctx, paths[0]); err != nil {
+		return "", Manifest{}, err
+	}
+	return paths[0], manifest, j.accepts(paths[0], manifest)
+}
+
+func (j Job) accepts(path string, manifest Manifest) error {
 	if manifest.Job != j.Name {
 		return fmt.Errorf("%s belongs to the job %q, not %q; use that job's config, or take only its terms with `hotstat build --terms-from`",
-			snapshot.Path(), manifest.Job, j.Name)
+			path, manifest.Job, j.Name)
 	}
 	for _, setting := range slices.Sorted(maps.Keys(j.Settings)) {
 		if built, now := manifest.Settings[setting], j.Settings[setting]; built != now {
 			return fmt.Errorf("%s was built with %s = %q, and the config now says %q; run `hotstat build`, or `hotstat build --terms-from %[1]s` to keep its terms",
-				snapshot.Path(), setting, built, now)
+				path, setting, built, now)
 		}
 	}
 	return nil
@@ -64,11 +75,7 @@ func OpenSnapshot(ctx context.Context, shelf SnapshotShelf, path string) (Snapsh
 // SoundSnapshots yields the snapshots on the shelf that open, newest first, and closes each afterwards.
 func SoundSnapshots(ctx context.Context, shelf SnapshotShelf, observer Observer) iter.Seq[Snapshot] {
 	return func(yield func(Snapshot) bool) {
-		paths, err := shelf.Paths(ctx)
-		if err != nil && !errors.Is(err, ErrNoSnapshot) {
-			observer.Log.Warn("cannot list earlier snapshots", "error", err)
-		}
-		for _, path := range paths {
+		for _, path := range earlierPaths(ctx, shelf, observer) {
 			snapshot, err := shelf.Open(ctx, path)
 			if err != nil {
 				observer.Log.Warn("passing over an earlier snapshot", "error", err)
@@ -81,6 +88,14 @@ func SoundSnapshots(ctx context.Context, shelf SnapshotShelf, observer Observer)
 			}
 		}
 	}
+}
+
+func earlierPaths(ctx context.Context, shelf SnapshotShelf, observer Observer) []string {
+	paths, err := shelf.Paths(ctx)
+	if err != nil && !errors.Is(err, ErrNoSnapshot) {
+		observer.Log.Warn("cannot list earlier snapshots", "error", err)
+	}
+	return paths
 }
 
 // StoredTerms is a TermSource that takes the hot set of a snapshot, of any job.

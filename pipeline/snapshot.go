@@ -58,6 +58,8 @@ type SnapshotShelf interface {
 	Paths(ctx context.Context) ([]string, error)
 	// Open opens the snapshot at any path, on the shelf or not, and refuses a damaged one.
 	Open(ctx context.Context, path string) (Snapshot, error)
+	// Manifest takes no longer for a large snapshot than for a small one, and so does not check its entries for damage.
+	Manifest(ctx context.Context, path string) (Manifest, error)
 }
 
 // A SnapshotPublisher makes the snapshots of one job.

@@ -28,50 +28,70 @@ A term of several parts takes one argument for each, in order or as NAME=VALUE.`
 	}
 	command.Flags().StringVar(&path, "snapshot", "", "show this `file` instead of the newest; needs no config")
 	command.RunE = func(command *cobra.Command, parts []string) error {
-		snapshot, err := openSnapshot(command.Context(), app, path)
+		ctx := command.Context()
+		if len(parts) == 0 {
+			return showManifest(ctx, app, path)
+		}
+		snapshot, err := openSnapshot(ctx, app, path)
 		if err != nil {
 			return err
 		}
 		defer snapshot.Close()
-		if len(parts) > 0 {
-			return showTerm(command.Context(), app, snapshot, parts)
-		}
-		return showManifest(app, snapshot)
+		return showTerm(ctx, app, snapshot, parts)
 	}
 	return command
 }
 
-func openSnapshot(ctx context.Context, app *cli.App, path string) (pipeline.Snapshot, error) {
-	if path != "" {
-		return snapshots.Open(ctx, path)
+func openSnapshot(ctx context.Context, app *cli.App, named string) (pipeline.Snapshot, error) {
+	path, err := namedOrNewest(ctx, app, named)
+	if err != nil {
+		return nil, err
+	}
+	return snapshots.Open(ctx, path)
+}
+
+func namedOrNewest(ctx context.Context, app *cli.App, named string) (path string, err error) {
+	if named != "" {
+		return named, nil
 	}
 	file, err := app.Config()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	name, err := file.Name()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	section, err := file.Snapshot()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	return pipeline.OpenSnapshot(ctx, snapshots.NewShelf(name, section), "")
+	paths, err := snapshots.NewShelf(name, section).Paths(ctx)
+	if err != nil {
+		return "", err
+	}
+	return paths[0], nil
 }
 
-func showManifest(app *cli.App, snapshot pipeline.Snapshot) error {
-	m := snapshot.Manifest()
+func showManifest(ctx context.Context, app *cli.App, named string) error {
+	path, err := namedOrNewest(ctx, app, named)
+	if err != nil {
+		return err
+	}
+	m, err := snapshots.ReadManifest(ctx, path)
+	if err != nil {
+		return err
+	}
 	if app.JSON {
 		return app.PrintJSON(struct {
 			Snapshot string `json:"snapshot"`
 			pipeline.Manifest
-		}{snapshot.Path(), m})
+		}{path, m})
 	}
 	moment := func(at time.Time) string {
 		return fmt.Sprintf("%s, %s ago", at.UTC().Format(time.RFC3339), time.Since(at).Round(time.Second))
 	}
-	terminal.PrintField("snapshot", snapshot.Path())
+	terminal.PrintField("snapshot", path)
 	terminal.PrintField("job", m.Job)
 	terminal.PrintField("source", m.Source)
 	terminal.PrintField("selected", moment(m.SelectedAt))

@@ -132,7 +132,7 @@ func (c *checkup) trySnapshot(ctx context.Context) (string, error) {
 	for _, entry := range c.entries {
 		c.terms = append(c.terms, entry.Count)
 	}
-	return describeSnapshot(snapshot).String(), nil
+	return describeSnapshot(snapshot.Path(), snapshot.Manifest()).String(), nil
 }
 
 func (c *checkup) tryQuery(ctx context.Context) (string, error) {

@@ -79,21 +79,19 @@ func (s *site) status(ctx context.Context) (report status, err error) {
 
 // snapshotStatus is nil when there is no snapshot.
 func (s *site) snapshotStatus(ctx context.Context) *snapshotStatus {
-	snapshot, err := s.Open(ctx, s.Shelf, "")
+	path, manifest, err := s.Newest(ctx, s.Shelf)
 	if errors.Is(err, pipeline.ErrNoSnapshot) {
 		return nil
 	}
 	if err != nil {
 		return &snapshotStatus{Error: err.Error()}
 	}
-	defer snapshot.Close()
-	return describeSnapshot(snapshot)
+	return describeSnapshot(path, manifest)
 }
 
-func describeSnapshot(snapshot pipeline.Snapshot) *snapshotStatus {
-	manifest := snapshot.Manifest()
+func describeSnapshot(path string, manifest pipeline.Manifest) *snapshotStatus {
 	return &snapshotStatus{
-		Path: snapshot.Path(), Entries: manifest.Entries, ReadAt: manifest.ReadAt, AgeSeconds: int64(time.Since(manifest.ReadAt).Seconds()),
+		Path: path, Entries: manifest.Entries, ReadAt: manifest.ReadAt, AgeSeconds: int64(time.Since(manifest.ReadAt).Seconds()),
 	}
 }
 

@@ -56,27 +56,40 @@ func (b bucket) Remove(ctx context.Context, name string) error {
 	return b.client.Delete(ctx, b.Path(name))
 }
 
-// download makes a local copy, so that the bytes that are loaded are those that were checked.
-func download(ctx context.Context, url string) (*os.File, error) {
+func find(ctx context.Context, url string) (*objectstore.Client, objectstore.Object, error) {
 	client, err := objectstore.Connect(ctx)
 	if err != nil {
-		return nil, err
+		return nil, objectstore.Object{}, err
 	}
 	object, err := client.Stat(ctx, url)
+	return client, object, err
+}
+
+func openRemote(ctx context.Context, url string) (File, error) {
+	client, object, err := find(ctx, url)
 	if err != nil {
-		return nil, err
+		return File{}, err
+	}
+	return File{io.NewSectionReader(client.ReaderAt(ctx, object), 0, object.Size), io.NopCloser(nil)}, nil
+}
+
+// download makes a local copy, so that the bytes that are loaded are those that were checked.
+func download(ctx context.Context, url string) (File, error) {
+	client, object, err := find(ctx, url)
+	if err != nil {
+		return File{}, err
 	}
 	file, err := namelessFile()
 	if err != nil {
-		return nil, err
+		return File{}, err
 	}
 	content := client.Reader(ctx, object)
 	defer content.Close()
 	if _, err := io.Copy(file, content); err != nil {
 		_ = file.Close()
-		return nil, err
+		return File{}, err
 	}
-	return file, nil
+	return File{io.NewSectionReader(file, 0, object.Size), file}, nil
 }
 
 // namelessFile makes a temporary file whose space is freed however the process ends.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/parquet-go/parquet-go"
 
 	"preheat/pipeline"
@@ -51,12 +52,21 @@ func TestDamageAfterOpenIsAnErrorAndNotTheEnd(t *testing.T) {
 	}
 }
 
+func TestTheManifestIsReadFromTheEndAlone(t *testing.T) {
+	whole := must(os.ReadFile(write(t, pipeline.SinglePart(), numbered(0, 3000, []byte("value")))))
+	want := must(open(whole)).Manifest()
+	clear(whole[:len(whole)/2])
+	if got, err := ReadManifest("s", bytes.NewReader(whole), int64(len(whole))); err != nil || !cmp.Equal(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	if _, err := ReadManifest("s", bytes.NewReader(whole), int64(len(whole)-1)); !errors.Is(err, ErrDamaged) {
+		t.Errorf("a file that is cut short gives %v", err)
+	}
+}
+
 // resealed gives content the digest that is right for it.
 func resealed(content []byte) []byte {
-	offset, _, err := locateDigest(bytes.NewReader(content), int64(len(content)))
-	if err != nil {
-		panic(err)
-	}
+	offset := must(findManifest(bytes.NewReader(content), int64(len(content)))).digestOffset
 	copy(content[offset:], blankDigest)
 	copy(content[offset:], Digest(content))
 	return content

@@ -26,12 +26,12 @@ func NewReader(ctx context.Context, name string, file io.ReaderAt, size int64) (
 		err = r.readFooter(file, size)
 	}
 	if err != nil {
-		return nil, r.named(err)
+		return nil, named(name, err)
 	}
 	return r, nil
 }
 
-func (r *Reader) named(err error) error { return fmt.Errorf("the snapshot %s %w", r.name, err) }
+func named(name string, err error) error { return fmt.Errorf("the snapshot %s %w", name, err) }
 
 // survive turns a panic of the Parquet library, which is how it answers some bad files, into an error.
 func survive(err *error) {
@@ -91,7 +91,7 @@ func (r *Reader) yieldGroup(ctx context.Context, group parquet.RowGroup, yield f
 		}
 		entries, err := readBatch(r.manifest.Shape, leaves)
 		if err != nil {
-			yield(nil, r.named(err))
+			yield(nil, named(r.name, err))
 			return false
 		}
 		if !yield(entries, nil) {

@@ -2,9 +2,11 @@ package snapshotfile
 
 import (
 	"context"
+	"io"
 	"os"
 
 	"preheat/internal/objectstore"
+	"preheat/pipeline"
 )
 
 // A Store is a place that holds the published files of any number of jobs.
@@ -31,10 +33,40 @@ func StoreAt(ctx context.Context, dir string) (Store, error) {
 	return folder(dir), nil
 }
 
+// A File is a published file, open for reading.
+type File struct {
+	*io.SectionReader
+	io.Closer
+}
+
 // Open opens a published file at a path or URL. It stays readable if it is removed from its store.
-func Open(ctx context.Context, path string) (*os.File, error) {
+func Open(ctx context.Context, path string) (File, error) {
 	if objectstore.IsURL(path) {
 		return download(ctx, path)
 	}
-	return os.Open(path)
+	return openLocal(path)
+}
+
+// OpenInPlace is Open for one who reads only a little: it copies nothing from object storage.
+func OpenInPlace(ctx context.Context, path string) (File, error) {
+	if objectstore.IsURL(path) {
+		return openRemote(ctx, path)
+	}
+	return openLocal(path)
+}
+
+func openLocal(path string) (File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return File{}, err
+	}
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = pipeline.Usagef("%s is not a file; name one snapshot, ending in .parquet", path)
+	}
+	if err != nil {
+		_ = file.Close()
+		return File{}, err
+	}
+	return File{io.NewSectionReader(file, 0, info.Size()), file}, nil
 }

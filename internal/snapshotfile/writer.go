@@ -136,12 +136,12 @@ func (w *Writer) Finish(manifest pipeline.Manifest) (pipeline.Manifest, error) {
 	if err != nil {
 		return manifest, err
 	}
-	offset, _, err := locateDigest(w.file, size)
+	written, err := findManifest(w.file, size)
 	if err != nil {
 		return manifest, fmt.Errorf("the draft %w", err)
 	}
 	manifest.Digest = hexOf(w.hash.Sum128())
-	_, err = w.file.WriteAt([]byte(manifest.Digest), offset)
+	_, err = w.file.WriteAt([]byte(manifest.Digest), written.digestOffset)
 	return manifest, err
 }
 

@@ -28,6 +28,10 @@ func TestBucket(t *testing.T) {
 		path := j.publish(t, 0, string(value))
 		j.wantPaths(t, path)
 		wantContent(t, must(shelf.Open(t.Context(), path)), string(value))
+		t.Setenv("TMPDIR", "/absent")
+		if manifest, err := shelf.ReadManifest(t.Context(), path); err != nil || manifest.Job != "a" {
+			t.Errorf("with no room for a copy, the manifest is %+v, %v", manifest, err)
+		}
 	})
 	t.Run("a missing bucket shows at once, and is no empty shelf", func(t *testing.T) {
 		j := newJob("a", "s3://absent/snapshots", 1)

@@ -42,3 +42,8 @@ func (s *Shelf) Paths(ctx context.Context) ([]string, error) {
 func (*Shelf) Open(ctx context.Context, path string) (pipeline.Snapshot, error) {
 	return Open(ctx, path)
 }
+
+// Manifest implements pipeline.SnapshotShelf.
+func (*Shelf) Manifest(ctx context.Context, path string) (pipeline.Manifest, error) {
+	return ReadManifest(ctx, path)
+}

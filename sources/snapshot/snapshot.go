@@ -3,8 +3,6 @@ package snapshot
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 
 	"preheat/internal/snapshotfile"
 	"preheat/pipeline"
@@ -13,10 +11,10 @@ import (
 type snapshot struct {
 	*snapshotfile.Reader
 	path string
-	file *os.File
+	file snapshotfile.File
 	// The filter is opened with the snapshot, so that it too survives pruning.
 	// Its absence matters only to those who ask for it.
-	filter    *os.File
+	filter    snapshotfile.File
 	filterErr error
 }
 
@@ -27,7 +25,7 @@ func Open(ctx context.Context, path string) (pipeline.Snapshot, error) {
 		return nil, fmt.Errorf("cannot open the snapshot: %w", err)
 	}
 	s := &snapshot{path: path, file: file}
-	if s.Reader, err = check(ctx, path, file); err != nil {
+	if s.Reader, err = snapshotfile.NewReader(ctx, path, file, file.Size()); err != nil {
 		_ = file.Close()
 		return nil, err
 	}
@@ -37,15 +35,14 @@ func Open(ctx context.Context, path string) (pipeline.Snapshot, error) {
 	return s, nil
 }
 
-func check(ctx context.Context, path string, file *os.File) (*snapshotfile.Reader, error) {
-	info, err := file.Stat()
+// ReadManifest reads the manifest of any job's snapshot at a path or URL, without checking the rest.
+func ReadManifest(ctx context.Context, path string) (pipeline.Manifest, error) {
+	file, err := snapshotfile.OpenInPlace(ctx, path)
 	if err != nil {
-		return nil, err
+		return pipeline.Manifest{}, fmt.Errorf("cannot open the snapshot: %w", err)
 	}
-	if !info.Mode().IsRegular() {
-		return nil, pipeline.Usagef("%s is not a file; name one snapshot, ending in .parquet", path)
-	}
-	return snapshotfile.NewReader(ctx, path, file, info.Size())
+	defer file.Close()
+	return snapshotfile.ReadManifest(path, file, file.Size())
 }
 
 func (s *snapshot) Path() string { return s.path }
@@ -69,17 +66,13 @@ func (s *snapshot) readFilter() ([]byte, error) {
 	if s.filterErr != nil {
 		return nil, s.filterErr
 	}
-	info, err := s.filter.Stat()
-	if err != nil {
-		return nil, err
-	}
-	filter := make([]byte, info.Size())
-	_, err = io.ReadFull(io.NewSectionReader(s.filter, 0, info.Size()), filter)
+	filter := make([]byte, s.filter.Size())
+	_, err := s.filter.ReadAt(filter, 0)
 	return filter, err
 }
 
 func (s *snapshot) Close() error {
-	if s.filter != nil {
+	if s.filter.Closer != nil {
 		_ = s.filter.Close()
 	}
 	return s.file.Close()
