@@ -66,6 +66,8 @@ func (f *File) settleCommand(c *Cache) error {
 func (f *File) settleMarker(c *Cache) error {
 	c.format.SkipEmpty = c.Empty.TTL == 0
 	switch hashes := c.Encoding == encode.Hash; {
+	case f.isBlank("cache.empty.value"):
+		return f.invalid("cache.empty.value", `is YAML's null, which is no value; for the marker null write "null", in quotes`)
 	case hashes && c.Empty.Value != nil:
 		return f.invalid("cache.empty.value", `is a string, but this job's keys are hashes; give cache.empty.fields instead, such as {missing: "1"}`)
 	case !hashes && c.Empty.Fields != nil:

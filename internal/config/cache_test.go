@@ -102,6 +102,7 @@ func TestBadCacheSettings(t *testing.T) {
 		keyAndTTL + "command: a, command_timeout: 0": "cache.command_timeout is 0",
 		keyAndTTL + "max_value_size: 1GiB":           "512MiB",
 		keyAndTTL + "empty: {ttl: 5ms}":              "cache.empty.ttl is 5ms",
+		keyAndTTL + "empty: {value: null}":           `write "null", in quotes`,
 		keyAndTTL + "empty: {fields: {a: b}}":        "give cache.empty.value instead",
 		keyAndTTL + "overwrite: yes":                 "use ours, always or never",
 		keyAndTTL + "pin: {ttl: 30d}":                "cache.pin.top is 0",

@@ -93,13 +93,23 @@ func (f *File) Has(path string) bool {
 	return f.find(path) != nil
 }
 
-// find returns nil for a setting that is absent or has no value.
+// isBlank reports whether a setting is there with no value, or with null.
+func (f *File) isBlank(path string) bool { return f.locate(path) != nil && !f.Has(path) }
+
+// find returns nil for a setting that is absent or blank.
 func (f *File) find(path string) *yaml.Node {
+	if node := f.locate(path); node != nil && !isNull(node) {
+		return node
+	}
+	return nil
+}
+
+func (f *File) locate(path string) *yaml.Node {
 	node := f.root
 	for name := range strings.SplitSeq(path, ".") {
 		pairs := pairsOf(node)
 		index := slices.IndexFunc(pairs, func(p pair) bool { return p.key.Value == name })
-		if index < 0 || isNull(pairs[index].value) {
+		if index < 0 {
 			return nil
 		}
 		node = pairs[index].value
@@ -120,7 +130,7 @@ func (f *File) resolve(path string) string {
 
 // invalid reports a bad setting. The message reads on from the setting's name: "is 0; give 1 or more".
 func (f *File) invalid(path, format string, args ...any) error {
-	return f.errorAt(f.find(path), "%s %s", path, fmt.Sprintf(format, args...))
+	return f.errorAt(f.locate(path), "%s %s", path, fmt.Sprintf(format, args...))
 }
 
 func (f *File) errorAt(node *yaml.Node, format string, args ...any) error {
