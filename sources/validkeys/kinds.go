@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"preheat/internal/mysqlconn"
@@ -51,6 +52,10 @@ func (s *Scanner) kinds(ctx context.Context, session *mysqlconn.Session) ([]bloo
 		default:
 			return nil, inexact(column, "the type "+typeName)
 		}
+	}
+	if slices.Contains(kinds, bloom.Bytes) && !selectsStoredColumns(s.section.Query) {
+		return nil, pipeline.Usagef("bloom.query has a key that is not an integer, and is more than one SELECT of stored columns: a CAST, COLLATE, " +
+			"function or UNION hides how the application's lookups compare, so the filter could turn valid keys away; select the columns themselves")
 	}
 	return kinds, nil
 }

@@ -89,7 +89,8 @@ func TestWhateverFindsARowPassesTheFilter(t *testing.T) {
 
 func TestKeysOfSeveralParts(t *testing.T) {
 	database := testserver.SharedMySQL(t).NewDatabase(t, "CREATE TABLE t (tenant SMALLINT, slug VARBINARY(9))", "INSERT INTO t VALUES (1, 'a')")
-	filter, err := scanner(t, database.DSN, settings("SELECT tenant, slug FROM t")).Scan(t.Context())
+	const query = "/* select all */ select distinct t.tenant,`slug` word\nFROM t WHERE slug <> 'select' AND tenant IN (SELECT CAST(1 AS SIGNED)) # select"
+	filter, err := scanner(t, database.DSN, settings(query)).Scan(t.Context())
 	if header, _ := bloom.ReadHeader(filter); err != nil || string(header.Kinds) != "ib" {
 		t.Errorf("got %+v, %v", header, err)
 	}
@@ -98,7 +99,7 @@ func TestKeysOfSeveralParts(t *testing.T) {
 func TestUnsafeQueriesAreRefused(t *testing.T) {
 	server := testserver.SharedMySQL(t)
 	database := server.NewDatabase(t, `CREATE TABLE t (id INT, slug VARCHAR(9) COLLATE utf8mb4_general_ci, jis CHAR(9) COLLATE cp932_bin,
-		price DECIMAL(5,2), day DATE, size ENUM('s') COLLATE utf8mb4_bin)`, "INSERT INTO t (id) VALUES (1)")
+		price DECIMAL(5,2), day DATE, size ENUM('s') COLLATE utf8mb4_bin, exact VARCHAR(9) COLLATE utf8mb4_bin)`, "INSERT INTO t (id) VALUES (1)")
 	refusals := map[string]string{
 		"SELECT id, slug FROM t":            `"slug", which has the collation utf8mb4_general_ci`,
 		"SELECT jis FROM t":                 "the collation cp932_bin",
@@ -110,6 +111,13 @@ func TestUnsafeQueriesAreRefused(t *testing.T) {
 		"SELECT id FROM t WHERE id = ?":     "without placeholders",
 		"DELETE FROM t":                     "give one SELECT",
 		"SELECT " + manyColumns + " FROM t": "17 columns",
+	}
+	// Each of these has an exact collation, which the stored column lacks.
+	for _, query := range []string{
+		"SELECT slug COLLATE utf8mb4_bin FROM t", "SELECT id, CAST(slug AS BINARY) AS slug FROM t", "SELECT BINARY slug FROM t",
+		"SELECT slug FROM (SELECT BINARY slug AS slug FROM t) d", "SELECT exact FROM t UNION SELECT slug FROM t", "SELECT COALESCE(exact, slug) FROM t",
+	} {
+		refusals[query] = "stored columns"
 	}
 	if server.IsMariaDB {
 		database.Run(t, "ALTER TABLE t ADD uuid UUID")
