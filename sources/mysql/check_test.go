@@ -66,7 +66,12 @@ func testTextIsNotTakenForANumber(t *testing.T, server *testserver.MySQL) {
 	}
 	// The made-up term never gets to this comparison.
 	hidden := open(t, db.DSN, query("SELECT id FROM t WHERE IF(? LIKE '"+sampleText+"%', FALSE, id + 0 = CONCAT(?, LEFT(word, 0)))"))
-	wantAnswers(t, terms[:6], hidden.fetch(t, terms[:6]...), want[:6])
+	terms, want = append(terms, "+12", " 12", "12 ", "12."), append(want, rejected, rejected, rejected, rejected)
+	wantAnswers(t, terms, hidden.fetch(t, terms...), want)
+	tenants := open(t, db.DSN, query("SELECT id FROM t WHERE IF(word = :word, id + 0 = CONCAT(:id, LEFT(word, 0)), FALSE)"))
+	tenants.shape = pipeline.Shape{"word", "id"}
+	terms = []string{string(tenants.shape.Join("007", "1000")), string(tenants.shape.Join("007", "1e3"))}
+	wantAnswers(t, terms, tenants.fetch(t, terms...), []string{"(1000)", rejected})
 	// Stored text that is taken for a number says nothing against the term.
 	terms = []string{"zero", "007"}
 	wantAnswers(t, terms, open(t, db.DSN, query("SELECT (SELECT MAX(word + 0) FROM t WHERE id = 12) AS n FROM t WHERE word = ?")).fetch(t, terms...), []string{"(12)", "(12)"})

@@ -56,9 +56,14 @@ func (w *worker) execute(ctx context.Context, terms []*pipeline.Result) (settled
 // script returns the request for as many of the terms as fit in one.
 func (w *worker) script(terms []*pipeline.Result) (request string, count int) {
 	var fitting script
+	query := w.plan.statement
 	for _, term := range terms {
-		longer := fitting
-		longer.execute(termStatement, w.plan.statement.parameters, w.split(term.Term), w.conn.Collation)
+		longer, parts := fitting, w.split(term.Term)
+		for _, twin := range query.twins(parts) {
+			longer.execute(termStatement, query.parameters, twin, w.conn.Collation)
+			longer.showWarnings()
+		}
+		longer.execute(termStatement, query.parameters, parts, w.conn.Collation)
 		if w.plan.computes() {
 			longer.showWarnings()
 		}
@@ -74,6 +79,18 @@ func (w *worker) script(terms []*pipeline.Result) (request string, count int) {
 }
 
 func (w *worker) readAnswer(reply *reply, term *pipeline.Result) error {
+	query, parts := w.plan.statement, w.split(term.Term)
+	var ofTwins []warning
+	for range query.twins(parts) {
+		warnings, err := reply.warnings()
+		if err == nil {
+			err = reply.NextResultSet()
+		}
+		if err != nil {
+			return err
+		}
+		ofTwins = append(ofTwins, warnings...)
+	}
 	// A table can be altered between two statements of a round trip.
 	if err := reply.expect(w.plan.columns, 0); err != nil {
 		return err
@@ -93,9 +110,10 @@ func (w *worker) readAnswer(reply *reply, term *pipeline.Result) error {
 			return nil
 		}
 		// The made-up term may not have got as far as the comparison.
-		for _, parameter := range w.plan.statement.parameters {
-			if len(warnings) > 0 && parameter.misread(w.split(term.Term), warnings) {
-				term.Rejection = w.plan.statement.shape[parameter.part] + notANumber
+		warnings = append(warnings, ofTwins...)
+		for _, parameter := range query.parameters {
+			if parameter.misread(parts, warnings) {
+				term.Rejection = query.shape[parameter.part] + notANumber
 				return nil
 			}
 		}

@@ -37,7 +37,23 @@ var (
 	textAsNumber = regexp.MustCompile(`(?s)^Truncated incorrect (?:DOUBLE|DECIMAL|INTEGER) value: '(.*)`)
 	// surelyQuoted is as much of a text as a warning neither escapes nor cuts off.
 	surelyQuoted = regexp.MustCompile(`^[ -~]{0,64}`)
+	// wholeNumber has every text that the server makes a number of without a warning.
+	wholeNumber = regexp.MustCompile(`^[[:space:]]*[-+]?\d*\.?\d*(?:[eE][-+]?\d*)?[[:space:]]*$`)
 )
+
+// twins returns a copy of the parts for each untyped one such as "1e3" or "007", with a letter after that one.
+// Read as a number, the twin is equal to the term and so takes the same way through the statement, but it leaves a warning.
+func (s *statement) twins(parts []string) (twins [][]string) {
+	for i, part := range parts {
+		untyped := slices.Contains(s.parameters, parameter{part: i, kind: untypedParameter})
+		if untyped && wholeNumber.MatchString(part) && !plainNumber.MatchString(part) {
+			twin := slices.Clone(parts)
+			twin[i] += "x"
+			twins = append(twins, twin)
+		}
+	}
+	return twins
+}
 
 // misread reports whether the warnings show that the server made a number of an untyped parameter's text.
 func (p parameter) misread(parts []string, warnings []warning) bool {

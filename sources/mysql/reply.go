@@ -78,7 +78,7 @@ type warning struct {
 	message string
 }
 
-// warnings reads the next result set, which is that of SHOW WARNINGS.
+// warnings passes over any rows left, and reads the next result set, which is that of SHOW WARNINGS.
 func (r *reply) warnings() ([]warning, error) {
 	if err := r.NextResultSet(); err != nil {
 		return nil, err
