@@ -2,12 +2,14 @@ package encode
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/parquet-go/jsonlite"
 
 	"preheat/pipeline"
 )
@@ -20,6 +22,8 @@ type commandMaker struct {
 	rows    *jsonNotation
 	// asked and answered count the requests sent and the answers read.
 	asked, answered int64
+	// lastSent is the size of the last batch of requests.
+	lastSent int
 }
 
 func startCommand(ctx context.Context, format Format, shape pipeline.Shape, columns []pipeline.Column) (*commandMaker, error) {
@@ -38,7 +42,7 @@ func startCommand(ctx context.Context, format Format, shape pipeline.Shape, colu
 }
 
 func (c *commandMaker) fill(orders []order) error {
-	var requests []byte
+	requests := make([]byte, 0, c.lastSent)
 	for _, asked := range orders {
 		if longer, err := c.appendRequest(requests, asked); err != nil {
 			reject(asked.entry, err.Error())
@@ -48,6 +52,7 @@ func (c *commandMaker) fill(orders []order) error {
 		}
 	}
 	c.process.send(requests)
+	c.lastSent = len(requests)
 	for _, asked := range orders {
 		if asked.entry.State == pipeline.Rejected {
 			continue
@@ -95,24 +100,38 @@ func (c *commandMaker) appendTerm(dst []byte, term pipeline.Term) []byte {
 
 // parseAnswer returns nil for an answer that there is nothing to cache.
 func parseAnswer(line []byte, id int64) ([]byte, error) {
-	var answer struct {
-		ID     int64   `json:"id"`
-		Text   *string `json:"text"`
-		Base64 *[]byte `json:"base64"`
-		Skip   bool    `json:"skip"`
-	}
-	// The parser would put U+FFFD in the place of bytes that are not UTF-8.
-	if utf8.Valid(line) && json.Unmarshal(line, &answer) == nil && answer.ID == id {
-		switch text, binary := answer.Text != nil, answer.Base64 != nil; {
-		case text && !binary && !answer.Skip:
-			return []byte(*answer.Text), nil
-		case binary && !text && !answer.Skip:
-			return *answer.Base64, nil
-		case answer.Skip && !text && !binary:
-			return nil, nil
+	if answer, err := jsonlite.Parse(string(line)); err == nil && answer.Kind() == jsonlite.Object && utf8.Valid(line) {
+		numbered := answer.Lookup("id")
+		if value, sound := valueOf(answer); sound && numbered != nil && numbered.JSON() == strconv.FormatInt(id, 10) {
+			return value, nil
 		}
 	}
 	return nil, fmt.Errorf(`it printed %.200q; it must print one line of JSON, in UTF-8, with "id":%d and one of "text", "base64" or "skip"`, line, id)
+}
+
+// valueOf reports false unless the answer has exactly one of its three forms.
+func valueOf(answer *jsonlite.Value) (value []byte, sound bool) {
+	forms := 0
+	for name, member := range answer.Object {
+		var err error
+		switch kind := member.Kind(); {
+		case kind == jsonlite.Null:
+		case name == "text":
+			value, err = jsonlite.AppendUnquote([]byte{}, member.JSON())
+			forms++
+		case name == "base64":
+			if value, err = jsonlite.AppendUnquote(make([]byte, 0, len(member.JSON())), member.JSON()); err == nil {
+				value, err = base64.StdEncoding.AppendDecode([]byte{}, value)
+			}
+			forms++
+		case name == "skip" && kind == jsonlite.True:
+			forms++
+		}
+		if err != nil {
+			return nil, false
+		}
+	}
+	return value, forms == 1
 }
 
 func (c *commandMaker) finish() error {

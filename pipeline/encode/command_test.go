@@ -54,6 +54,8 @@ func answerRequests() {
 			answer = fmt.Sprintf(`"text":%q`, text)
 		case "latin1":
 			answer = "\"text\":\"caf\xe9\""
+		case "surrogate":
+			answer = `"text":"caf\udce9"`
 		case "null":
 			answer = `"text":null`
 		case "twice":
@@ -144,6 +146,7 @@ func TestAFaultyCommandFailsTheBuild(t *testing.T) {
 		"quit next":   "exited without an answer",
 		"latin1":      `it printed "{\"id\":1,\"text\":\"caf\xe9`,
 		"chatter":     `it printed "Warning: deprecated"`,
+		"surrogate":   `it printed "{\"id\":1,\"text\":\"caf`,
 		"null":        `one of "text", "base64" or "skip"`,
 		"twice next":  `at the term "next": it printed "{\"id\":1`,
 		"twice":       "after the last term: it printed",
