@@ -8,7 +8,7 @@ import (
 // A Kind says how a column's values are to be encoded.
 type Kind uint8
 
-// The kinds of column. Dates, times, enums and sets are Text.
+// The kinds of column. Enums and sets are Text.
 const (
 	Text    Kind = iota // UTF-8
 	Integer             // decimal digits without padding, signed or unsigned 64-bit; BIT and YEAR too
@@ -16,6 +16,8 @@ const (
 	Float               // a valid JSON number
 	JSON                // a JSON document
 	Binary              // any bytes
+	Date                // YYYY-MM-DD, which may have zeros for any of them
+	Time                // a DATETIME, TIMESTAMP or TIME, as the server prints it
 )
 
 // A Column describes one field of every row. Names are unique.

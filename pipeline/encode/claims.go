@@ -12,7 +12,9 @@ import (
 // claims remembers which term made each key, to notice a second one with another value.
 type claims struct {
 	shape pipeline.Shape
-	byKey map[xxh3.Uint128]claim
+	// shortest is the length of the shortest term that may share its key.
+	shortest int
+	byKey    map[xxh3.Uint128]claim
 }
 
 type claim struct {
@@ -21,14 +23,14 @@ type claim struct {
 	value uint64
 }
 
-func newClaims(shape pipeline.Shape) *claims {
-	return &claims{shape: shape, byKey: map[xxh3.Uint128]claim{}}
+func newClaims(shape pipeline.Shape, shortest int) *claims {
+	return &claims{shape: shape, shortest: shortest, byKey: map[xxh3.Uint128]claim{}}
 }
 
 func (c *claims) add(entries []pipeline.Entry) error {
 	for i := range entries {
 		entry := &entries[i]
-		if entry.Key == "" {
+		if entry.Key == "" || len(entry.Term) < c.shortest {
 			continue
 		}
 		key, this := xxh3.HashString128(entry.Key), claim{term: entry.Term}

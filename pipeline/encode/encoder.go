@@ -64,7 +64,6 @@ type run struct {
 	Format
 	keys   *keyMaker
 	values valueMaker
-	// claims is nil where two terms cannot make one key.
 	claims *claims
 
 	keyText []byte
@@ -77,13 +76,10 @@ func (e *Encoder) start(ctx context.Context, shape pipeline.Shape, columns []pip
 	if err != nil {
 		return nil, err
 	}
-	if e.format.Layout == Scalar && len(columns) != 1 {
-		return nil, pipeline.Usagef("cache.value is scalar, but the query gives %d columns; select one, or set cache.value to row", len(columns))
+	if err := e.format.checkColumns(columns); err != nil {
+		return nil, err
 	}
-	r := &run{Format: e.format, keys: keys}
-	if keys.canCollide() {
-		r.claims = newClaims(shape)
-	}
+	r := &run{Format: e.format, keys: keys, claims: newClaims(shape, keys.collidesFrom())}
 	if len(r.Command.Args) == 0 {
 		r.values = &builtIn{serialize: r.serializer(columns)}
 		return r, nil
@@ -108,10 +104,7 @@ func (r *run) encode(results []pipeline.Result) ([]pipeline.Entry, error) {
 			reject(made.entry, fmt.Sprintf("the value has %d bytes, and cache.max_value_size is %d", size, r.MaxValueSize))
 		}
 	}
-	if r.claims != nil {
-		return entries, r.claims.add(entries)
-	}
-	return entries, nil
+	return entries, r.claims.add(entries)
 }
 
 // keyedEntries returns an entry for each result, with the keys cut from one string.

@@ -159,11 +159,21 @@ func TestTwoTermsWithOneKey(t *testing.T) {
 	}
 }
 
+func TestTwoTermsWithOneMD5(t *testing.T) {
+	const text = "TEXTCOLLBYfGiJUETHQ4h%scKSMd5zYpgqf1YRDhkmxHkhPWptrkoyz28wnI9V0aHeAuaKnak"
+	results := oneByOne(result(pipeline.Term(fmt.Sprintf(text, "A")), row("a")), result(pipeline.Term(fmt.Sprintf(text, "E")), row("e")))
+	_, err := pipeline.Collect(New(format(t, "{{term | md5}}", Rows, JSON)).Encode(t.Context(), pipeline.SinglePart(), title, results))
+	if err == nil || !strings.Contains(err.Error(), "both make the key") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestUsageErrors(t *testing.T) {
-	two := []pipeline.Column{{Name: "a"}, {Name: "b"}}
+	two := []pipeline.Column{{Name: "a"}, {Name: "b", Kind: pipeline.Time}}
 	for want, f := range map[string]Format{
 		`no part named "q"; use {{term}}`: format(t, "{{q}}", Rows, JSON),
 		"gives 2 columns":                 format(t, "{{term}}", Scalar, JSON),
+		`"b" holds a time`:                format(t, "{{term}}", Rows, Pickle),
 	} {
 		_, err := pipeline.Collect(New(f).Encode(t.Context(), pipeline.SinglePart(), two, oneByOne()))
 		if _, usage := errors.AsType[*pipeline.UsageError](err); !usage || !strings.Contains(err.Error(), want) {

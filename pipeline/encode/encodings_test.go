@@ -26,9 +26,10 @@ var (
 		{Name: `say "hi"`, Kind: pipeline.Text},
 		{Name: "doc", Kind: pipeline.JSON},
 		{Name: "blob", Kind: pipeline.Binary},
+		{Name: "day", Kind: pipeline.Date},
 		{Name: "gone", Kind: pipeline.Integer},
 	}
-	goldenRow = row("-7", "18446744073709551615", "0012.50", "1.5e-7", "é<\"\\\n\x00", `{"a": [1, 2.50]}`, "\xff\x00", null)
+	goldenRow = row("-7", "18446744073709551615", "0012.50", "1.5e-7", "é<\"\\\n\x00", `{"a": [1, 2.50]}`, "\xff\x00", "2024-02-29", null)
 )
 
 func golden(t *testing.T, layout Layout, encoding Encoding) []byte {
@@ -39,10 +40,10 @@ func golden(t *testing.T, layout Layout, encoding Encoding) []byte {
 func TestEveryKindAsText(t *testing.T) {
 	for encoding, want := range map[Encoding]string{
 		JSON: `{"id":-7,"big":18446744073709551615,"price":12.50,"score":1.5e-7,"say \"hi\"":"é<\"\\\n\u0000",` +
-			`"doc":{"a":[1,2.50]},"blob":"/wA=","gone":null}`,
-		PHP: `a:8:{s:2:"id";i:-7;s:3:"big";s:20:"18446744073709551615";s:5:"price";s:7:"0012.50";s:5:"score";d:1.5e-7;` +
-			`s:8:"say "hi"";s:7:"é<"\` + "\n\x00" + `";s:3:"doc";s:16:"{"a": [1, 2.50]}";s:4:"blob";s:2:"` + "\xff\x00" + `";s:4:"gone";N;}`,
-		Hash: `3:big20:184467440737095516154:blob2:` + "\xff\x00" + `3:doc16:{"a": [1, 2.50]}2:id2:-75:price7:0012.50` +
+			`"doc":{"a":[1,2.50]},"blob":"/wA=","day":"2024-02-29","gone":null}`,
+		PHP: `a:9:{s:2:"id";i:-7;s:3:"big";s:20:"18446744073709551615";s:5:"price";s:7:"0012.50";s:5:"score";d:1.5e-7;` +
+			`s:8:"say "hi"";s:7:"é<"\` + "\n\x00" + `";s:3:"doc";s:16:"{"a": [1, 2.50]}";s:4:"blob";s:2:"` + "\xff\x00" + `";s:3:"day";s:10:"2024-02-29";s:4:"gone";N;}`,
+		Hash: `3:big20:184467440737095516154:blob2:` + "\xff\x00" + `3:day10:2024-02-293:doc16:{"a": [1, 2.50]}2:id2:-75:price7:0012.50` +
 			`8:say "hi"7:é<"\` + "\n\x00" + `5:score6:1.5e-7`,
 	} {
 		if got := golden(t, Row, encoding); string(got) != want {
@@ -59,11 +60,12 @@ type everyKindStruct struct {
 	Say   string  `msgpack:"say \"hi\""`
 	Doc   string  `msgpack:"doc"`
 	Blob  []byte  `msgpack:"blob"`
+	Day   string  `msgpack:"day"`
 	Gone  *int    `msgpack:"gone"`
 }
 
 func TestEveryKindAsMessagePack(t *testing.T) {
-	rows := []everyKindStruct{{-7, math.MaxUint64, "0012.50", 1.5e-7, "é<\"\\\n\x00", `{"a": [1, 2.50]}`, []byte{0xff, 0}, nil}}
+	rows := []everyKindStruct{{-7, math.MaxUint64, "0012.50", 1.5e-7, "é<\"\\\n\x00", `{"a": [1, 2.50]}`, []byte{0xff, 0}, "2024-02-29", nil}}
 	for encoding, marshal := range map[Encoding]func(any) ([]byte, error){MessagePack: msgpack.Marshal, GoRedisCache: cache.New(&cache.Options{}).Marshal} {
 		want, err := marshal(rows)
 		if got := golden(t, Rows, encoding); err != nil || !bytes.Equal(got, want) {
@@ -78,6 +80,7 @@ func TestEveryKindAsPickle(t *testing.T) {
 		"id": int64(-7), "big": new(big.Int).SetUint64(math.MaxUint64), "score": 1.5e-7, `say "hi"`: "é<\"\\\n\x00",
 		"price": pickle.Call{Callable: pickle.Class{Module: "decimal", Name: "Decimal"}, Args: pickle.Tuple{"0012.50"}},
 		"doc":   `{"a": [1, 2.50]}`, "blob": pickle.Bytes("\xff\x00"), "gone": pickle.None{},
+		"day": pickle.Call{Callable: pickle.Class{Module: "datetime", Name: "date"}, Args: pickle.Tuple{int64(2024), int64(2), int64(29)}},
 	}}
 	if diff := cmp.Diff(want, got, cmp.Comparer(func(a, b *big.Int) bool { return a.Cmp(b) == 0 })); diff != "" || err != nil {
 		t.Error(err, diff)
@@ -112,6 +115,7 @@ func TestCellsThatWouldBreakTheReaderAreRejected(t *testing.T) {
 	}{
 		{JSON, pipeline.JSON, `{"a":`}, {JSON, pipeline.JSON, ""}, {JSON, pipeline.Text, "\xff"},
 		{Pickle, pipeline.Text, "\xff"}, {MessagePack, pipeline.Text, "\xff"}, {GoRedisCache, pipeline.Text, "\xff"},
+		{Pickle, pipeline.Date, "0000-00-00"}, {Pickle, pipeline.Date, "0000-01-01"}, {Pickle, pipeline.Date, "2023-02-29"},
 	} {
 		entry := encodeAll(t, format(t, "{{term}}", Rows, c.encoding), []pipeline.Column{{Name: "c", Kind: c.kind}}, result("a", row(c.cell)))[0]
 		if entry.State != pipeline.Rejected || entry.Value != nil || !strings.Contains(entry.Reason, `column "c"`) {

@@ -61,6 +61,20 @@ type Format struct {
 	MaxValueSize int64
 }
 
+func (f Format) checkColumns(columns []pipeline.Column) error {
+	if f.Layout == Scalar && len(columns) != 1 {
+		return pipeline.Usagef("cache.value is scalar, but the query gives %d columns; select one, or set cache.value to row", len(columns))
+	}
+	// Django gives a datetime in UTC and a time; a bare driver gives a datetime without a zone and a timedelta.
+	for _, column := range columns {
+		if column.Kind == pipeline.Time && f.Encoding == Pickle && len(f.Command.Args) == 0 {
+			return pipeline.Usagef("cache.encoding is pickle, and the column %q holds a time, of which Python's libraries make different objects; "+
+				"have cache.command make the application's own or, for a str, select it with CAST(... AS CHAR)", column.Name)
+		}
+	}
+	return nil
+}
+
 // A Command is a program that turns rows into values.
 type Command struct {
 	Args []string

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"strconv"
+	"time"
 	"unicode/utf8"
 
 	"preheat/pipeline"
@@ -18,16 +19,20 @@ const (
 	pickleDict            = 'd'
 	pickleNone            = 'N'
 	pickleBinInt          = 'J'
+	pickleBinInt1         = 'K'
+	pickleBinInt2         = 'M'
 	pickleLong            = 'L'
 	pickleBinFloat        = 'G'
 	pickleBinBytes        = 'B'
 	pickleBinUnicode      = 'X'
 	pickleShortBinUnicode = 0x8c
 	pickleTuple1          = 0x85
+	pickleTuple3          = 0x87
 	pickleReduce          = 'R'
 
 	pickleProtocol      = 4
 	pickleGlobalDecimal = "cdecimal\nDecimal\n"
+	pickleGlobalDate    = "cdatetime\ndate\n"
 )
 
 // pickleNotation writes lists of dicts in column order, so that equal rows give equal bytes.
@@ -89,6 +94,13 @@ func (p *pickleNotation) appendCell(dst []byte, column int, cell []byte) ([]byte
 		return binary.BigEndian.AppendUint64(append(dst, pickleBinFloat), math.Float64bits(number)), err
 	case pipeline.Decimal:
 		return append(appendPickleString(append(dst, pickleGlobalDecimal...), cell), pickleTuple1, pickleReduce), nil
+	case pipeline.Date:
+		day, err := time.Parse(time.DateOnly, string(cell))
+		if err != nil || day.Year() == 0 {
+			return nil, malformed(p.columns[column], "a date that Python can hold")
+		}
+		dst = binary.LittleEndian.AppendUint16(append(append(dst, pickleGlobalDate...), pickleBinInt2), uint16(day.Year()))
+		return append(dst, pickleBinInt1, byte(day.Month()), pickleBinInt1, byte(day.Day()), pickleTuple3, pickleReduce), nil
 	case pipeline.Binary:
 		return append(binary.LittleEndian.AppendUint32(append(dst, pickleBinBytes), uint32(len(cell))), cell...), nil
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"net/url"
 	"regexp"
 	"slices"
@@ -135,18 +136,28 @@ func (k *keyMaker) appendKey(dst []byte, term pipeline.Term) []byte {
 	return append(dst, k.after...)
 }
 
-// canCollide is false only where a key tells its term: it holds every part,
-// and no more than one placeholder varies in length.
-func (k *keyMaker) canCollide() bool {
-	told := make([]bool, len(k.shape))
-	varying := 0
+const (
+	// md5Block is the length of the shortest texts with one digest that are known.
+	md5Block     = 64
+	neverCollide = math.MaxInt
+)
+
+// collidesFrom returns the length from which two terms may make one key. A key tells
+// its term only if it holds every part, and no more than one placeholder varies in length.
+func (k *keyMaker) collidesFrom() int {
+	held := make([]bool, len(k.shape))
+	varying, shortest := 0, neverCollide
 	for i, slot := range k.placeholders {
-		if !slices.ContainsFunc(slot.functions, func(f keyFunction) bool { return f.collides }) {
-			told[k.indexes[i]] = true
+		held[k.indexes[i]] = true
+		if slices.ContainsFunc(slot.functions, func(f keyFunction) bool { return f.collides }) {
+			shortest = md5Block
 		}
 		if !slices.ContainsFunc(slot.functions, func(f keyFunction) bool { return f.fixedLength }) {
 			varying++
 		}
 	}
-	return varying > 1 || slices.Contains(told, false)
+	if varying > 1 || slices.Contains(held, false) {
+		return 0
+	}
+	return shortest
 }

@@ -62,18 +62,18 @@ func TestWhichTemplatesAreWatchedForCollisions(t *testing.T) {
 	for _, c := range []struct {
 		template string
 		shape    pipeline.Shape
-		want     bool
+		want     int
 	}{
-		{"k:{{term}}", pipeline.SinglePart(), false},
-		{"k:{{term | urlencode}}", pipeline.SinglePart(), false},
-		{"k:{{term | sha256}}", pipeline.SinglePart(), false},
-		{"k:{{term | md5}}", pipeline.SinglePart(), true},
-		{"{{a}}:{{b | sha1}}", two, false},
-		{"{{a}}:{{b}}", two, true},
-		{"{{a}}", two, true},
+		{"k:{{term}}", pipeline.SinglePart(), neverCollide},
+		{"k:{{term | urlencode}}", pipeline.SinglePart(), neverCollide},
+		{"k:{{term | sha256}}", pipeline.SinglePart(), neverCollide},
+		{"k:{{term | md5}}", pipeline.SinglePart(), md5Block},
+		{"{{a}}:{{b | sha1}}", two, neverCollide},
+		{"{{a}}:{{b}}", two, 0},
+		{"{{a}}", two, 0},
 	} {
-		if got := bound(t, c.template, c.shape).canCollide(); got != c.want {
-			t.Errorf("%s: canCollide is %t", c.template, got)
+		if got := bound(t, c.template, c.shape).collidesFrom(); got != c.want {
+			t.Errorf("%s: collidesFrom is %d", c.template, got)
 		}
 	}
 }
@@ -89,7 +89,7 @@ func TestAnUnwatchedTemplateNeverCollides(t *testing.T) {
 				made[string(keys.appendKey(nil, shape.Join(a, b)))] = true
 			}
 		}
-		if len(made) < len(parts)*len(parts) && !keys.canCollide() {
+		if len(made) < len(parts)*len(parts) && keys.collidesFrom() > 0 {
 			t.Fatalf("%s collides unwatched", keys)
 		}
 	})

@@ -20,6 +20,10 @@ func kindOf(typeName string) pipeline.Kind {
 		return pipeline.Decimal
 	case "FLOAT", "DOUBLE":
 		return pipeline.Float
+	case "DATE":
+		return pipeline.Date
+	case "DATETIME", "TIMESTAMP", "TIME":
+		return pipeline.Time
 	case "JSON":
 		return pipeline.JSON
 	case "BINARY", "VARBINARY", "TINYBLOB", "BLOB", "MEDIUMBLOB", "LONGBLOB", "GEOMETRY", "VECTOR":
