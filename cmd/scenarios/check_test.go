@@ -49,10 +49,14 @@ func TestCheckFindsAHookThatCouldNotRun(t *testing.T) {
 	s.Run("warmer", "check").Exits(1).Says("on_failure:", "such as ./notify")
 }
 
-func TestCheckDoesNotBlameTheQueryForAFaultInTheKey(t *testing.T) {
+func TestCheckDoesNotBlameTheQueryForAnotherSectionsFault(t *testing.T) {
 	s := newShop(t, 1)
 	s.Settings["logs.pattern"], s.Settings["mysql.where"] = `'(?P<id>\d+)'`, "{id: id}"
 	if result := s.Run("warmer", "check").Exits(2).Says("cache.key"); strings.Contains(result.Stderr, "mysql") {
 		t.Error(result)
 	}
+	s.Settings["cache.key"] = `"product:{{id}}"`
+	s.Build()
+	s.Settings["select.top"] = "0.2"
+	s.Run("warmer", "check").Exits(2).Prints("mysql         not tried")
 }

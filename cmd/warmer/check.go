@@ -35,6 +35,8 @@ type checkup struct {
 	entries []pipeline.Entry
 }
 
+const notTried = "not tried"
+
 // checkedTerms is how many terms the query is tried on.
 const checkedTerms = 20
 
@@ -87,6 +89,10 @@ func (c *checkup) run(ctx context.Context) (findings []finding, failure error) {
 			continue
 		}
 		detail, err := part.try(ctx)
+		if err != nil && errors.Is(failure, err) {
+			// An earlier part has reported this very fault of the config.
+			detail, err = notTried, nil
+		}
 		if err != nil {
 			detail, failure = err.Error(), errors.Join(failure, fmt.Errorf("%s: %w", part.name, err))
 		}
@@ -137,7 +143,7 @@ func (c *checkup) trySnapshot(ctx context.Context) (string, error) {
 
 func (c *checkup) tryQuery(ctx context.Context) (string, error) {
 	if c.shape == nil && c.File.Has("logs") {
-		return "not tried", nil
+		return notTried, nil
 	}
 	builder, err := c.Builder(false)
 	if err != nil {
@@ -184,7 +190,7 @@ func (c *checkup) tryRedis(ctx context.Context) (string, error) {
 
 func (c *checkup) tryLock(ctx context.Context) (string, error) {
 	if c.warmer.Lock == nil {
-		return "not tried", nil
+		return notTried, nil
 	}
 	holder, err := c.warmer.Lock.Holder(ctx)
 	return fmt.Sprintf("%s, %s", c.lockSection.Backend, describeHolder(holder)), err

@@ -100,7 +100,7 @@ func (d demo) show(ctx context.Context) error {
 		return err
 	}
 	fmt.Printf("The shop has %d product pages, an access log of %d requests, and this preheat.yaml:\n\n%s", products, loggedRequests, config)
-	for _, line := range []string{"hotstat top -q -c preheat.yaml --top 3", "hotstat build -q", "warmer run -q", "warmer run -q", "warmer verify -q"} {
+	for _, line := range []string{"hotstat top -q --top 3", "hotstat build -q", "warmer run -q", "warmer run -q", "warmer verify -q"} {
 		fmt.Printf("\n$ %s\n", line)
 		words := strings.Fields(line)
 		command := exec.CommandContext(ctx, filepath.Join(d.binaries, words[0]), words[1:]...)
