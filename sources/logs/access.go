@@ -28,7 +28,7 @@ func (a *accessLine) request() []byte { return a.line[a.requestOpen+1 : a.reques
 func (a *accessLine) status() []byte  { return a.line[a.requestClose+2 : a.requestClose+5] }
 func (a *accessLine) after() []byte   { return a.line[a.requestClose+5:] }
 
-// parse reports whether a line, with which text begins, is in the format as far as its status.
+// parse reports whether a line, with which the chunk text begins, is in the format as far as its status.
 func (a *accessLine) parse(line, text []byte) bool {
 	open := bytes.IndexByte(text[:min(len(text), maxBeforeTime)], '[') // Searching text, not line, lets this start before the line's end is known.
 	if open >= len(line) {
@@ -53,8 +53,8 @@ func (a *accessLine) parse(line, text []byte) bool {
 			return false
 		}
 	}
-	end := quote + 1 + bytes.IndexByte(line[quote+1:], '"')
-	if a.escaped = end == quote || bytes.IndexByte(line[quote:end], '\\') >= 0; a.escaped {
+	end := nextSpecial(text[:len(text)+padding], quote+1)
+	if a.escaped = text[end] != '"'; a.escaped {
 		request, _ := untilQuote(line[quote+1:])
 		end = quote + 1 + len(request)
 	}

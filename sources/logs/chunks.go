@@ -15,8 +15,13 @@ const (
 	chunkBytes = 256 << 10
 	// padding is spare capacity after each chunk, so that a parser can load whole words at its end.
 	padding     = 64
-	bufferBytes = chunkBytes + maxLineBytes + 2 + padding
+	cacheLine   = 64
+	bufferBytes = cacheLine + chunkBytes + maxLineBytes + 2 + padding
 )
+
+// alignedFor returns the part of a buffer to read into from an offset of a file. On AMD processors
+// the kernel copies at less than half speed if it has to shift the bytes a little within their cache lines.
+func alignedFor(buffer []byte, offset int64) []byte { return buffer[offset%cacheLine:] }
 
 // A chunker cuts a text into runs of whole lines. It is safe for concurrent use.
 type chunker interface {
@@ -54,6 +59,7 @@ func (r *rangeChunks) next(buffer []byte) ([]byte, int, error) {
 	if number > 0 { // The byte before the range tells whether a line begins with it.
 		offset, owned = offset-1, owned+1
 	}
+	buffer = alignedFor(buffer, offset)
 	text, err := r.readAt(buffer[:owned+likelyLineBytes], offset)
 	if err != nil {
 		return nil, 0, err
@@ -104,6 +110,8 @@ type streamChunks struct {
 
 	mu    sync.Mutex
 	taken int
+	// offset is that of the next byte of text.
+	offset int64
 	// carried is the start of the next chunk.
 	carried []byte
 	// skipping is set within a line that is past the limit.
@@ -116,7 +124,7 @@ func lastLineEnd(text []byte) int { return bytes.LastIndexByte(text, '\n') + 1 }
 func (s *streamChunks) next(buffer []byte) ([]byte, int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	text := append(buffer[:0], s.carried...)
+	text := append(alignedFor(buffer, s.offset-int64(len(s.carried)))[:0], s.carried...)
 	end := 0
 	for end == 0 && s.err == nil {
 		if len(text) > maxLineBytes {
@@ -143,7 +151,7 @@ func (s *streamChunks) readMore(text []byte) []byte {
 	for full := len(text) + chunkBytes; len(text) < full && s.err == nil; {
 		var n int
 		n, s.err = s.text.Read(text[len(text):full])
-		text = text[:len(text)+n]
+		text, s.offset = text[:len(text)+n], s.offset+int64(n)
 	}
 	if s.skipping {
 		_, rest, found := bytes.Cut(text, []byte{'\n'})

@@ -29,11 +29,11 @@ func GuessFormat(head []byte) config.Format {
 	var lines, objects, requests int
 	for rest := text; len(rest) > 0 && lines < sampleRows; {
 		line, size := firstLine(rest)
-		if line = bytes.TrimSpace(line); len(line) > 0 {
+		if trimmed := bytes.TrimSpace(line); len(trimmed) > 0 {
 			lines++
-			if line[0] == '{' && json.Valid(line) {
+			if trimmed[0] == '{' && json.Valid(line) {
 				objects++
-			} else if new(accessLine).parse(line, line) {
+			} else if new(accessLine).parse(line, rest) {
 				requests++
 			}
 		}

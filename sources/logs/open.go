@@ -94,10 +94,10 @@ func (s *scan) prepare(text *textLog, raw io.Reader, format config.Format, head 
 	start := int64(len(preamble))
 	switch {
 	case !inPlace:
-		text.chunks = &streamChunks{text: stream, lastEnd: text.layout.lastEnd}
+		text.chunks = &streamChunks{text: stream, offset: start, lastEnd: text.layout.lastEnd}
 		_, err = stream.Discard(len(preamble))
 	case text.layout.multiline: // A quoted newline hides where a record starts, so the file is cut up in order.
-		text.chunks = &streamChunks{text: progressReader{Reader: file, task: s.task}, lastEnd: text.layout.lastEnd}
+		text.chunks = &streamChunks{text: progressReader{Reader: file, task: s.task}, offset: start, lastEnd: text.layout.lastEnd}
 		_, err = file.Seek(start, io.SeekStart)
 	default:
 		text.chunks = &rangeChunks{scan: s, input: text.input, file: file, start: start}
