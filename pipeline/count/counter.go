@@ -37,8 +37,9 @@ type Counter struct {
 	spills   int
 	spill    *spill
 	failure  error
-	// runs holds the selected terms of a count that spilled.
-	runs *tempFile
+	// lanes recount a spill, and each writes the terms that it selects to its runs.
+	lanes []*Counter
+	runs  *tempFile
 }
 
 // New returns an empty counter, which must be closed.
@@ -126,6 +127,9 @@ func (c *Counter) Close() {
 	c.region.free()
 	c.spill.close()
 	c.runs.close()
+	for _, lane := range c.lanes {
+		lane.Close()
+	}
 	c.spill, c.runs = nil, nil
 }
 

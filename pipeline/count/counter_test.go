@@ -131,11 +131,23 @@ func TestAPartitionLargerThanMemoryIsSplitAgain(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	spills := counter.spills
 	ranked, total := rankPlainly(requests)
 	expectSelection(t, counter, Rule{Share: 20 * Percent}, ranked, total)
-	if counter.spills <= spills+1 {
+	if counter.lanes[0].spills == 0 {
 		t.Error("no partition spilled while it was recounted")
+	}
+}
+
+func TestLanesShareARecount(t *testing.T) {
+	requests := requestsFrom(4, 120_000, 10_000_000)
+	counter, err := feed(t, Options{Memory: 3 * minMemory, Workers: 3}, requests)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ranked, total := rankPlainly(requests)
+	expectSelection(t, counter, Rule{Share: 20 * Percent}, ranked, total)
+	if len(counter.lanes) < 2 {
+		t.Errorf("%d lanes", len(counter.lanes))
 	}
 }
 

@@ -26,12 +26,13 @@ func (c *Counter) writeRun(items []item) error {
 }
 
 // mergeRuns returns a function that gives the records of all runs in rank order, with buffers of so many words in all.
-func mergeRuns(runs *tempFile, words int64) func() ([]uint64, error) {
+func mergeRuns(runs []recordReader, words int64) func() ([]uint64, error) {
 	var open runHeap
 	var failure error
-	bufferWords := min(max(words/int64(len(runs.sections)), 64), readerWords)
-	for _, s := range runs.sections {
-		r := &run{recordReader: recordReader{from: runs, left: s, buffer: make([]uint64, bufferWords)}}
+	bufferWords := min(max(words/int64(len(runs)), 64), readerWords)
+	for _, reader := range runs {
+		reader.buffer = make([]uint64, bufferWords)
+		r := &run{recordReader: reader}
 		if r.advance() {
 			open = append(open, r)
 		}
@@ -47,7 +48,7 @@ func mergeRuns(runs *tempFile, words int64) func() ([]uint64, error) {
 			open[0], open = open[len(open)-1], open[:len(open)-1]
 		}
 		if started = true; failure != nil || len(open) == 0 {
-			return nil, cmp.Or(failure, runs.explain(io.ErrUnexpectedEOF))
+			return nil, cmp.Or(failure, runs[0].from.explain(io.ErrUnexpectedEOF))
 		}
 		open.sink(0)
 		return open[0].record, nil

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"preheat/pipeline"
@@ -21,8 +23,12 @@ func (c *Counter) Select(ctx context.Context, rule Rule) (pipeline.HotSet, error
 		if cut, err = c.selectIntoRuns(ctx, rule); err != nil {
 			return pipeline.HotSet{}, err
 		}
-		c.region.free()
-		next = mergeRuns(c.runs, c.region.limit/2)
+		var runs []recordReader
+		for _, lane := range c.lanes {
+			lane.region.free()
+			runs = append(runs, lane.runs.readers()...)
+		}
+		next = mergeRuns(runs, c.region.limit/2)
 	}
 	return pipeline.HotSet{
 		Tally:      pipeline.Tally{Distinct: cut.Distinct, Selected: cut.Selected, Requests: cut.Requests, Covered: cut.Covered},
@@ -59,31 +65,42 @@ func (c *Counter) selectIntoRuns(ctx context.Context, rule Rule) (Cut, error) {
 	}
 	// Freeing the files takes the system a while, and the merge that follows leaves a core idle.
 	defer func() { go spilled.close() }()
-	cut, kept, err := c.writeRuns(ctx, spilled, rule, func(sample *census) bound { return c.guessBound(sample, rule, estimate) })
+	if err := c.splitIntoLanes(spilled); err != nil {
+		return Cut{}, err
+	}
+	cut, kept, err := c.writeRuns(ctx, spilled, rule, func(lane *Counter, sample *census) bound { return lane.guessBound(sample, rule, estimate) })
 	if err == nil && kept < cut.Selected {
-		_, _, err = c.writeRuns(ctx, spilled, rule, func(*census) bound { return bound{floor: cut.Floor} })
+		_, _, err = c.writeRuns(ctx, spilled, rule, func(*Counter, *census) bound { return bound{floor: cut.Floor} })
 	}
 	return cut, err
 }
 
-func (c *Counter) writeRuns(ctx context.Context, spilled *spill, rule Rule, choose func(first *census) bound) (cut Cut, kept int64, err error) {
-	c.runs.close()
-	if c.runs, err = newTempFile(c.options.TempDir); err != nil {
-		return cut, 0, err
-	}
-	whole := Histogram{}
+func (c *Counter) writeRuns(ctx context.Context, spilled *spill, rule Rule, choose func(*Counter, *census) bound) (Cut, int64, error) {
+	var mu sync.Mutex
 	var within bound
-	err = c.recount(ctx, spilled, func() error {
-		taken := c.takeCensus()
-		if len(whole) == 0 {
-			within = choose(taken)
+	var kept atomic.Int64
+	whole := Histogram{}
+	err := c.inParallel(len(c.lanes), func(i int) (err error) {
+		lane := c.lanes[i]
+		lane.runs.close()
+		if lane.runs, err = newTempFile(c.options.TempDir); err != nil {
+			return err
 		}
-		whole.add(taken.sum)
-		items := c.rank(taken, within, math.MaxInt64)
-		kept += int64(len(items))
-		return c.writeRun(items)
+		return lane.recount(ctx, spilled[i*partitions/len(c.lanes):(i+1)*partitions/len(c.lanes)], func() error {
+			taken := lane.takeCensus()
+			mu.Lock()
+			if len(whole) == 0 {
+				within = choose(lane, taken)
+			}
+			whole.add(taken.sum)
+			chosen := within
+			mu.Unlock()
+			items := lane.rank(taken, chosen, math.MaxInt64)
+			kept.Add(int64(len(items)))
+			return lane.writeRun(items)
+		})
 	})
-	return rule.Cut(whole), kept, err
+	return rule.Cut(whole), kept.Load(), err
 }
 
 // guessBound finds where the rule cuts the tables, which hold a sample of about so many distinct terms, and adds a margin.

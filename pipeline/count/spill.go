@@ -1,17 +1,18 @@
 package count
 
-import (
-	"cmp"
-	"context"
-	"sync/atomic"
-)
-
 // A spill holds, for each partition, the partial counts that memory had no room for.
-type spill [partitions]struct {
+type spill [partitions]spilledPartition
+
+type spilledPartition struct {
 	file    *tempFile
 	records int64
 	// distinct is an estimate.
 	distinct int64
+}
+
+// wordsToRecount estimates the memory that the partition's terms take when they are summed and sorted.
+func (p spilledPartition) wordsToRecount() int64 {
+	return p.distinct * (p.file.size/wordBytes/max(p.records, 1) + 1 + slotsPerTerm + itemWords)
 }
 
 func (s *spill) close() {
@@ -60,72 +61,4 @@ func (c *Counter) finishSpill() (*spill, error) {
 		spilled[i].distinct = min(c.tables[i].estimate(), spilled[i].records)
 	}
 	return spilled, nil
-}
-
-// recount sums a spill, some partitions at a time. At each call of visit
-// the tables hold the final counts of terms that no other call sees.
-func (c *Counter) recount(ctx context.Context, spilled *spill, visit func() error) error {
-	for from := 0; from < partitions; {
-		to, distinct := c.groupThatFits(spilled, from)
-		c.restart(distinct)
-		if err := c.feedFrom(ctx, spilled, from, to); err != nil {
-			return err
-		}
-		if err := c.visitGroup(ctx, visit); err != nil {
-			return err
-		}
-		from = to
-	}
-	return nil
-}
-
-func (c *Counter) visitGroup(ctx context.Context, visit func() error) error {
-	if c.spill == nil {
-		return visit()
-	}
-	again, err := c.finishSpill()
-	if err != nil {
-		return err
-	}
-	defer again.close()
-	return c.recount(ctx, again, visit)
-}
-
-// groupThatFits takes at least one partition, and never all, so that each round of recounting has less to do.
-func (c *Counter) groupThatFits(spilled *spill, from int) (to int, distinct int64) {
-	const cacheWords = 32 << 20 / wordBytes // A group that stays in the processor's cache is summed much faster.
-	var words int64
-	for to = from; to < min(from+partitions/2, partitions); to++ {
-		part := spilled[to]
-		words += part.distinct * (part.file.size/wordBytes/max(part.records, 1) + 1 + slotsPerTerm + itemWords)
-		if to > from && words > min(c.region.limit/2, cacheWords) {
-			break
-		}
-		distinct += part.distinct
-	}
-	return to, distinct
-}
-
-func (c *Counter) feedFrom(ctx context.Context, spilled *spill, from, to int) error {
-	var readers []recordReader
-	for _, part := range spilled[from:to] {
-		for _, s := range part.file.sections {
-			readers = append(readers, recordReader{from: part.file, left: s})
-		}
-	}
-	var next atomic.Int64
-	return c.inParallel(c.options.Workers, func(int) error {
-		feeder, buffer := c.Feeder(), make([]uint64, readerWords)
-		for i := next.Add(1) - 1; i < int64(len(readers)); i = next.Add(1) - 1 {
-			reader := readers[i]
-			reader.buffer = buffer
-			for record := reader.next(); record != nil; record = reader.next() {
-				feeder.Add(termOf(record[:cap(record)]), requestsOf(record[0]))
-			}
-			if err := cmp.Or(reader.err, feeder.Err(), ctx.Err()); err != nil {
-				return err
-			}
-		}
-		return feeder.Flush()
-	})
 }

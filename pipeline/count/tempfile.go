@@ -59,6 +59,15 @@ func (t *tempFile) close() {
 	}
 }
 
+// readers returns one for each section, as yet without a buffer.
+func (t *tempFile) readers() []recordReader {
+	readers := make([]recordReader, len(t.sections))
+	for i, s := range t.sections {
+		readers[i] = recordReader{from: t, left: s}
+	}
+	return readers
+}
+
 // A recordReader reads the records of one section.
 type recordReader struct {
 	from   *tempFile
