@@ -8,50 +8,52 @@ import (
 
 const (
 	// Timers do not keep to less than minPause.
-	minPause, maxPause = time.Millisecond, 10 * time.Millisecond
-	// pauseBytes is what may arrive during a pause. Any socket's buffers hold it, so the server never waits.
-	pauseBytes = 32 << 10
-	// A pause is at most this part of the time that a reply has taken, which bounds what it can add to that.
-	pauseShare = 8
+	minPause, maxPause = time.Millisecond, 25 * time.Millisecond
+	// pauseBytes is the most that should arrive during a pause. TCP's buffers hold it, so the server never waits.
+	pauseBytes = 64 << 10
 )
 
-// A socket lets a reply that trickles in collect before it reads on. A server sends the result of each statement
-// by itself, and to wake for every one costs both sides about half as much as the statement does.
+// A socket lets a reply that trickles in collect before it reads on. A server sends the result of each
+// statement by itself, and to wake for every one costs both sides a good part of what the statement does.
 type socket struct {
 	net.Conn
 	// asked is when the request was sent, and drained when all that had arrived was last read.
 	asked, drained time.Time
-	// arrived counts the bytes since then.
-	arrived int
-	pause   time.Duration
+	// These count the bytes of the last reply, of this one, and of this one when it was drained.
+	expected, arrived, arrivedThen int
+	pause                          time.Duration
 }
 
 func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, network, address)
-	if err != nil {
-		return nil, err
+	// A Unix socket holds only a few hundred writes, however small.
+	if err != nil || network == "unix" {
+		return conn, err
 	}
 	return &socket{Conn: conn}, nil
 }
 
 func (s *socket) Write(request []byte) (int, error) {
-	s.asked = time.Now()
-	s.drained, s.arrived, s.pause = s.asked, 0, 0
+	if s.arrived > 0 {
+		now := time.Now()
+		*s = socket{Conn: s.Conn, asked: now, drained: now, expected: s.arrived}
+	}
 	return s.Conn.Write(request)
 }
 
+// Read pauses for half of what is left of a reply like the last one, so as to be awake at its end.
+// In case this one is shorter, the pause is also within half of the time that it has taken.
 func (s *socket) Read(buffer []byte) (int, error) {
 	if s.pause >= minPause {
 		time.Sleep(s.pause)
 	}
 	n, err := s.Conn.Read(buffer)
 	s.arrived, s.pause = s.arrived+n, 0
-	// The server's greeting comes unasked.
-	if 0 < n && n < len(buffer) && !s.asked.IsZero() {
+	if 0 < n && n < len(buffer) && s.arrived < s.expected {
 		now := time.Now()
-		filling := now.Sub(s.drained) / time.Duration(s.arrived) * pauseBytes
-		s.pause = min(maxPause, now.Sub(s.asked)/pauseShare, filling)
-		s.drained, s.arrived = now, 0
+		perByte := now.Sub(s.drained) / time.Duration(s.arrived-s.arrivedThen)
+		s.pause = min(maxPause, now.Sub(s.asked)/2, perByte*time.Duration(min(pauseBytes, (s.expected-s.arrived)/2)))
+		s.drained, s.arrivedThen = now, s.arrived
 	}
 	return n, err
 }
