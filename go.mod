@@ -21,7 +21,7 @@ require (
 	github.com/google/go-cmp v0.7.0
 	github.com/google/renameio/v2 v2.0.2
 	github.com/kisielk/og-rek v1.3.0
-	github.com/klauspost/compress v1.20.5
+	github.com/klauspost/compress v1.21.0
 	github.com/mikelolasagasti/xz v1.0.1
 	github.com/parquet-go/jsonlite v1.5.5
 	github.com/parquet-go/parquet-go v0.32.1
