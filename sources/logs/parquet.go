@@ -6,11 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go"
 
+	"preheat/internal/objectstore"
 	"preheat/internal/savedcounts"
 	"preheat/pipeline"
 )
@@ -19,7 +21,7 @@ import (
 type parquetLog struct {
 	scan    *scan
 	input   *input
-	source  readerAtCloser
+	source  *watchedSource
 	groups  []parquet.RowGroup
 	layout  *layout
 	columns []parquet.LeafColumn
@@ -34,7 +36,7 @@ func (s *scan) openParquet(ctx context.Context, in *input) (openLog, error) {
 	if err != nil {
 		return nil, err
 	}
-	log := &parquetLog{scan: s, input: in, source: source}
+	log := &parquetLog{scan: s, input: in, source: &watchedSource{readerAtCloser: source}}
 	if err := log.readFooter(); err != nil {
 		log.close()
 		return nil, err
@@ -42,23 +44,44 @@ func (s *scan) openParquet(ctx context.Context, in *input) (openLog, error) {
 	return log, nil
 }
 
-func damaged(cause error) error {
+// A watchedSource remembers a failure to read, which the library does not tell from damage.
+type watchedSource struct {
+	readerAtCloser
+	failure atomic.Pointer[error]
+}
+
+func (s *watchedSource) ReadAt(buffer []byte, offset int64) (int, error) {
+	n, err := s.readerAtCloser.ReadAt(buffer, offset)
+	if err != nil && !errors.Is(err, io.EOF) && offset >= 0 {
+		s.failure.Store(&err)
+	}
+	return n, err
+}
+
+func (p *parquetLog) damaged(cause error) error {
+	if failure := p.source.failure.Load(); failure != nil {
+		return *failure
+	}
 	// The cause is not wrapped: the library ends a short column with a plain io.EOF.
 	return fmt.Errorf("it is damaged, or is not Parquet (%s); copy it again, or leave it out", cause.Error())
 }
 
 // recoverDamage is deferred around the library, which panics on some damaged files.
-func recoverDamage(err *error) {
+func (p *parquetLog) recoverDamage(err *error) {
 	if cause := recover(); cause != nil {
-		*err = damaged(fmt.Errorf("%v", cause))
+		*err = p.damaged(fmt.Errorf("%v", cause))
 	}
 }
 
 func (p *parquetLog) readFooter() (err error) {
-	defer recoverDamage(&err)
-	file, err := parquet.OpenFile(p.source, p.input.size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(chunkBytes))
+	defer p.recoverDamage(&err)
+	readBytes := chunkBytes
+	if objectstore.IsURL(p.input.name) {
+		readBytes = 4 << 20 // Each read is a round trip.
+	}
+	file, err := parquet.OpenFile(p.source, p.input.size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(readBytes))
 	if err != nil {
-		return damaged(err)
+		return p.damaged(err)
 	}
 	defaults := fieldDefaults{term: pipeline.DefaultPart}
 	mark, saved := file.Lookup(savedcounts.MarkKey)
@@ -107,7 +130,7 @@ func (p *parquetLog) feed(ctx context.Context, w *worker) error {
 }
 
 func (p *parquetLog) readGroup(ctx context.Context, w *worker, number int) (err error) {
-	defer recoverDamage(&err)
+	defer p.recoverDamage(&err)
 	group := p.groups[number]
 	cursors := make([]*columnCursor, len(p.columns))
 	for i, column := range p.columns {
@@ -119,7 +142,7 @@ func (p *parquetLog) readGroup(ctx context.Context, w *worker, number int) (err 
 	for row := range rows {
 		for i, cursor := range cursors {
 			if w.values[i], err = cursor.next(); err != nil {
-				return damaged(err)
+				return p.damaged(err)
 			}
 		}
 		if why := w.take(); why != nil {

@@ -2,6 +2,10 @@ package logs
 
 import (
 	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -55,6 +59,19 @@ func TestParquet(t *testing.T) {
 	j := newJob(t, files{"q.parquet": file}.write(t), "term: query, time: at, time_layout: 02.01.2006")
 	j.bounds.Until = time.Date(2026, time.March, 1, 3, 0, 0, 0, time.UTC)
 	j.expect(t, "2 a|1 b|skipped 1997")
+}
+
+func TestAParquetFileThatCannotBeReadIsNotCalledDamaged(t *testing.T) {
+	path := filepath.Join(files{"q.parquet": parquetOf(t, 8)}.write(t), "q.parquet")
+	inputs, err := findLocal(path)
+	must(t, err)
+	closed, err := inputs[0].openAt(t.Context())
+	must(t, err)
+	must(t, closed.Close())
+	inputs[0].openAt = func(context.Context) (readerAtCloser, error) { return closed, nil }
+	if _, err := new(scan).openParquet(t.Context(), inputs[0]); !errors.Is(err, fs.ErrClosed) {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestDamagedParquetFailsOrGivesTheSameCounts(t *testing.T) {

@@ -25,7 +25,7 @@ type columnCursor struct {
 }
 
 func newColumnCursor(chunk parquet.ColumnChunk, kind parquet.Type) *columnCursor {
-	return &columnCursor{pages: chunk.Pages(), appendText: textWriterFor(kind)}
+	return &columnCursor{pages: chunk.Pages(), appendText: textWriterFor(kind), room: make([]byte, 0, padding)}
 }
 
 // next returns nil for NULL. The text is valid until the next call.
@@ -41,9 +41,10 @@ func (c *columnCursor) next() ([]byte, error) {
 	case value.IsNull():
 		return nil, nil
 	case c.appendText == nil:
-		return value.ByteArray(), nil
+		c.room = append(c.room[:0], value.ByteArray()...) // The quick paths that follow need spare capacity.
+	default:
+		c.room = c.appendText(c.room[:0], *value)
 	}
-	c.room = c.appendText(c.room[:0], *value)
 	return c.room, nil
 }
 
