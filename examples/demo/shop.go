@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	products       = 10_000
-	loggedRequests = 100_000
-	laterRequests  = 2_000
+	// Each query costs the embedded server time in proportion to the table.
+	products       = 3_000
+	loggedRequests = 30_000
+	laterRequests  = 1_000
 
 	// TRIM has preheat ask for each term alone: the embedded server would answer a join without its index.
 	query = "SELECT id, TRIM(name) AS name, cents FROM products WHERE id = ?"
