@@ -17,8 +17,8 @@ local position, step = tonumber('0x' .. digest:sub(1, 12)), tonumber('0x' .. dig
 for i = 1, tonumber(hashes) do
   if redis.call('GETBIT', KEYS[1], 512 + math.fmod(position, bits)) == 0 then
     if redis.call('ZSCORE', KEYS[2], digest) then return 1 end
-    -- "No" holds only if this very master has recorded every addition since the scan.
-    local master = redis.call('INFO', 'replication'):match('master_replid:(%x+)')
+    -- "No" holds only if this very master has recorded every addition since the scan. A replica may lag.
+    local master = redis.call('INFO', 'replication'):match('role:master.*master_replid:(%x+)')
     local since = master and redis.call('ZSCORE', KEYS[2], 'since:' .. master)
     return since and tonumber(since) <= tonumber(complete_at) and 0 or 1
   end

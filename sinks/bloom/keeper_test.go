@@ -129,7 +129,7 @@ func (s *site) expectRecovery(filter []byte) {
 	s.expect(false, "6")
 }
 
-func TestAPromotedReplicaSaysMaybeBeforeAnyWarmerNotices(t *testing.T) {
+func TestAReplicaSaysMaybeBeforeAndAfterItsPromotion(t *testing.T) {
 	t.Parallel()
 	master, replica := testserver.StartRedis(t, "--repl-diskless-sync", "no"), testserver.StartRedis(t)
 	host, port, _ := strings.Cut(master.Addr, ":")
@@ -140,6 +140,8 @@ func TestAPromotedReplicaSaysMaybeBeforeAnyWarmerNotices(t *testing.T) {
 	})
 	s, filter := working(t, master.Client)
 	promoted.eventually("the filter has arrived", func() bool { return replica.Client.ZCard(t.Context(), Keys("shop")[1]).Val() == 2 })
+	// While it is a replica, an addition may be on its way.
+	promoted.expect(true, "4")
 	promoted.must(replica.Client.Do(t.Context(), "replicaof", "no", "one").Err())
 	s.add("4")
 	promoted.expectRecovery(filter)
