@@ -141,7 +141,7 @@ func (p *plan) describe(ctx context.Context, conn *connection) error {
 		})
 	})
 	// The made-up term may be a real one, whose size says nothing about the others.
-	if err != nil && !errors.Is(err, errTooLarge) && (p.columns == nil || cutReasons[mysqlconn.Code(err)] == "") {
+	if err != nil && !errors.Is(err, errTooLarge) && (p.columns == nil || mysqlconn.CutReason(mysqlconn.Code(err)) == "") {
 		return err
 	}
 	for i, column := range p.columns {

@@ -38,13 +38,13 @@ func (w *worker) execute(ctx context.Context, terms []*pipeline.Result) (settled
 		}
 	})
 	// The server runs nothing after a statement that fails, so an error is the next term's.
-	switch {
+	switch cut := mysqlconn.CutReason(mysqlconn.Code(err)); {
 	case err == nil || errors.Is(err, errRoundOver):
 		return settled, nil
 	case errors.Is(err, errTooLarge):
 		w.reject(terms[settled], "the rows take more than 64 MiB; give the query a LIMIT")
-	case settled < count && cutReasons[mysqlconn.Code(err)] != "":
-		w.reject(terms[settled], cutReasons[mysqlconn.Code(err)])
+	case settled < count && cut != "":
+		w.reject(terms[settled], cut)
 	case settled < count && refusesTerm(err):
 		terms[settled].Rejection = "the server refuses the term: " + strings.ToValidUTF8(err.Error(), "?")
 	default:
@@ -125,7 +125,7 @@ func (w *worker) readAnswer(reply *reply, term *pipeline.Result) error {
 // doubt says why rows that came without an error may yet be wrong, or is empty.
 func (w *worker) doubt(warnings []warning, digitBits bool) string {
 	for _, warning := range warnings {
-		if reason, cut := cutReasons[warning.code]; cut {
+		if reason := mysqlconn.CutReason(warning.code); reason != "" {
 			return reason
 		}
 	}
@@ -142,13 +142,6 @@ func (w *worker) doubt(warnings []warning, digitBits bool) string {
 func (w *worker) reject(term *pipeline.Result, reason string) {
 	term.Rejection = reason
 	w.warnOnce("rejecting terms: " + reason)
-}
-
-// cutReasons has the server's codes for an incomplete result.
-var cutReasons = map[uint16]string{
-	1260: "the server cut a value short; add group_concat_max_len=BYTES to the parameters of mysql.dsn",
-	1301: "the server dropped a long value; raise its max_allowed_packet",
-	1931: "the server cut the rows short; raise max_recursive_iterations in mysql.dsn, or the query's LIMIT ROWS EXAMINED",
 }
 
 // refusesTerm reports whether a prepared statement failed on the value that it was given.

@@ -134,6 +134,15 @@ func TestUnsafeQueriesAreRefused(t *testing.T) {
 	}
 }
 
+func TestAScanThatTheServerCutsShortFails(t *testing.T) {
+	server := testserver.SharedMySQL(t)
+	const query = "WITH RECURSIVE ids (id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM ids WHERE id < 5000) SELECT id FROM ids"
+	// MySQL gives an error, and MariaDB only a warning.
+	if _, err := scanner(t, server.NewDatabase(t).DSN, settings(query)).Scan(t.Context()); err == nil || !strings.Contains(err.Error(), "recursi") {
+		t.Errorf("got %v", err)
+	}
+}
+
 const manyColumns = "1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17"
 
 func TestAnUnfinishedScanGivesNoFilter(t *testing.T) {
