@@ -1,7 +1,6 @@
 package forecast
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
@@ -76,18 +75,35 @@ func (r *requests) sortByTime() {
 	if slices.IsSorted(r.times) {
 		return
 	}
-	order := make([]int32, len(r.times))
+	order := orderOf(r.times)
+	r.terms, r.times, r.weights = reordered(r.terms, order), reordered(r.times, order), reordered(r.weights, order)
+}
+
+// orderOf sorts line numbers by radix, which is stable, and as quick for files in the wrong order as for any other.
+func orderOf(times []int64) []int32 {
+	const digitBits = 14
+	order, spare := make([]int32, len(times)), make([]int32, len(times))
 	for line := range order {
 		order[line] = int32(line)
 	}
-	times := r.times
-	slices.SortFunc(order, func(a, b int32) int {
-		if times[a] == times[b] {
-			return cmp.Compare(a, b)
+	earliest := slices.Min(times)
+	for span, shift := slices.Max(times)-earliest, 0; span>>shift > 0; shift += digitBits {
+		digitOf := func(at int64) int64 { return (at - earliest) >> shift & (1<<digitBits - 1) }
+		var next [1<<digitBits + 1]int32
+		for _, at := range times {
+			next[digitOf(at)+1]++
 		}
-		return cmp.Compare(times[a], times[b])
-	})
-	r.terms, r.times, r.weights = reordered(r.terms, order), reordered(r.times, order), reordered(r.weights, order)
+		for digit := range 1 << digitBits {
+			next[digit+1] += next[digit]
+		}
+		for _, line := range order {
+			place := &next[digitOf(times[line])]
+			spare[*place] = line
+			*place++
+		}
+		order, spare = spare, order
+	}
+	return order
 }
 
 func reordered[T any](column []T, order []int32) []T {

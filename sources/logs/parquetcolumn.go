@@ -21,7 +21,9 @@ type columnCursor struct {
 	unread []parquet.Value
 	// appendText is nil for a column of text.
 	appendText func(dst []byte, value parquet.Value) []byte
-	room       []byte
+	// room has the text of last. Times and days mostly repeat, and are slow to write.
+	room []byte
+	last parquet.Value
 }
 
 func newColumnCursor(chunk parquet.ColumnChunk, kind parquet.Type) *columnCursor {
@@ -42,8 +44,8 @@ func (c *columnCursor) next() ([]byte, error) {
 		return nil, nil
 	case c.appendText == nil:
 		c.room = append(c.room[:0], value.ByteArray()...) // The quick paths that follow need spare capacity.
-	default:
-		c.room = c.appendText(c.room[:0], *value)
+	case value.Kind() > parquet.Int64 || c.last.IsNull() || value.Int64() != c.last.Int64():
+		c.room, c.last = c.appendText(c.room[:0], *value), *value
 	}
 	return c.room, nil
 }
