@@ -99,6 +99,13 @@ type Held struct {
 	Value []byte
 }
 
+// Gone describes loaded keys that an evicting cache no longer has.
+type Gone struct {
+	Ranks []int64
+	// Deletes counts the commands with which the application has deleted any keys meanwhile.
+	Deletes int64
+}
+
 // ErrMasterChanged is wrapped by the error of a load or marker whose writes may have
 // gone to a master that has since been replaced or emptied. The remedy is to load again.
 var ErrMasterChanged = errors.New("a Redis master changed during the load")
@@ -118,9 +125,9 @@ type Cache interface {
 	// Load returns nil only when every write is decided and a sample has been read back.
 	// If Writes fails, Load first decides the writes that it has been given.
 	Load(ctx context.Context, load Load) error
-	// Evicted returns the ranks of the loaded writes whose keys are gone before their time. It may read them more than once.
+	// Evicted finds the loaded writes whose keys are gone before their time. It may read them more than once.
 	// Unless a master has evicted something since the first load that MarkDone would vouch for, it does not look.
-	Evicted(ctx context.Context, loaded Stream[Write]) (ranks []int64, err error)
+	Evicted(ctx context.Context, loaded Stream[Write]) (Gone, error)
 	// MarkDone sets the marker on every master, to last at least until keepUntil.
 	// It vouches for the loads since the last MarkDone or ErrMasterChanged.
 	MarkDone(ctx context.Context, marker Marker, keepUntil time.Time) error

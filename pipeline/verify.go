@@ -3,6 +3,7 @@ package pipeline
 import (
 	"bytes"
 	"context"
+	"time"
 )
 
 // A Verdict compares the cache with the entries of a snapshot that have not lapsed.
@@ -42,16 +43,18 @@ func (w *Warmer) Verify(ctx context.Context, snapshot Snapshot, sample int64) (V
 	manifest := snapshot.Manifest()
 	verdict := Verdict{MissingKeys: []string{}, DifferentKeys: []string{}}
 	sampler := sampler{size: sample, manifest: manifest, credit: 0.5}
+	asked := time.Now()
+	clock, err := w.Cache.Now(ctx)
+	if err != nil {
+		return Verdict{}, err
+	}
 	task := w.Progress.Start("verifying", manifest.Entries, Keys)
 	defer task.End()
 	for batch, err := range snapshot.Entries(ctx) {
 		if err != nil {
 			return Verdict{}, err
 		}
-		now, err := w.Cache.Now(ctx)
-		if err != nil {
-			return Verdict{}, err
-		}
+		now := clock.Add(time.Since(asked))
 		chosen, weights := batch[:0], make([]float64, 0, len(batch))
 		for i := range batch {
 			if batch[i].Value == nil || !w.Lifetime.Write(&batch[i], manifest.ReadAt).ExpiresAt.After(now) {

@@ -77,11 +77,11 @@ func (r *run) attempt(ctx context.Context, snapshot Snapshot, plan func(*loading
 	return nil
 }
 
-// countEvicted counts the keys that Redis evicted as soon as they were loaded as left out. An evicted key cannot be
-// told from one that the application has deleted, so a very few do not turn a complete load into a partial one.
+// countEvicted takes the keys that Redis has evicted already out of those loaded, which makes the load partial.
+// A very few that the application's own deletes can explain do not, or no load into a busy, full cache would be complete.
 func (l *loading) countEvicted(ctx context.Context) error {
 	const ordinaryLossOneIn = 500
-	ranks, err := l.Cache.Evicted(ctx, Transform(l.snapshot.Entries(ctx), func(entries []Entry) (loaded []Write, _ error) {
+	gone, err := l.Cache.Evicted(ctx, Transform(l.snapshot.Entries(ctx), func(entries []Entry) (loaded []Write, _ error) {
 		for i := range entries {
 			if outcome := l.outcomes[entries[i].Rank-1]; outcome == Written || outcome == Renewed {
 				loaded = append(loaded, l.writeOf(&entries[i], l.marker.ReadAt))
@@ -89,10 +89,12 @@ func (l *loading) countEvicted(ctx context.Context) error {
 		}
 		return loaded, nil
 	}))
-	if total := l.outcomes.total(); total.LeftOut > 0 || ordinaryLossOneIn*int64(len(ranks)) > total.Written+total.Renewed {
-		for _, rank := range ranks {
-			l.outcomes[rank-1] = LeftOut
-		}
+	outcome, lost := LeftOut, int64(len(gone.Ranks))
+	if total := l.outcomes.total(); total.LeftOut == 0 && lost <= gone.Deletes && ordinaryLossOneIn*lost <= total.Written+total.Renewed {
+		outcome = Expired
+	}
+	for _, rank := range gone.Ranks {
+		l.outcomes[rank-1] = outcome
 	}
 	return err
 }

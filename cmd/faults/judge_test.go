@@ -175,9 +175,6 @@ var exitCodes = map[pipeline.Status]int{pipeline.Loaded: 0, pipeline.AlreadyDone
 func (r *trial) judgeSummary(summary pipeline.Summary, evidence string) verdict {
 	r.t.Helper()
 	f := r.inspect()
-	if extra := len(f.missing) - int(summary.LeftOut); 0 < extra && extra <= r.uncounted {
-		f.missing = f.missing[extra:]
-	}
 	v, why := weigh(summary, f)
 	if r.verdict = max(r.verdict, v); v >= broken {
 		r.t.Fatalf("%s; %s\n%s", why, f, evidence)

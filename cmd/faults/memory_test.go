@@ -9,6 +9,7 @@ import (
 
 	"preheat/cmd/internal/testshop"
 	"preheat/internal/testserver"
+	"preheat/pipeline"
 )
 
 var policies = []string{
@@ -23,6 +24,8 @@ func memoryScenarios() (all []scenario) {
 		scenario{"maxmemory_lowered", func(r *trial) { limitLowered(r, "noeviction") }},
 		scenario{"maxmemory_lowered_evicting", func(r *trial) { limitLowered(r, oneOf(r, policies[1:]...)) }},
 		scenario{"full_lfu_unread", fullOfUnreadKeys},
+		scenario{"few_evicted", func(r *trial) { fewKeysGone(r, false) }},
+		scenario{"few_deleted", func(r *trial) { fewKeysGone(r, true) }},
 		scenario{"full_lru", func(r *trial) { runsFull(r, oneOf(r, "allkeys-lru", "volatile-lru"), 0) }},
 		scenario{"full_lfu", func(r *trial) { runsFull(r, oneOf(r, "allkeys-lfu", "volatile-lfu"), 0) }},
 		scenario{"full_and_too_small", func(r *trial) { runsFull(r, oneOf(r, "allkeys-lru", "allkeys-lfu"), bulky) }},
@@ -66,7 +69,8 @@ func limitLowered(r *trial, policy string) {
 	r.revise()
 	r.Build()
 	result := r.startLoad().strike(func() { r.limitMemory(server, r.random.IntN(1<<20)) }).end()
-	r.settleAfterEviction(server, result)
+	r.liftLimit()
+	r.settle(result)
 }
 
 // fullOfUnreadKeys leaves LFU no reason to prefer the application's keys to those just loaded.
@@ -76,17 +80,40 @@ func fullOfUnreadKeys(r *trial) {
 	r.revise()
 	r.Build()
 	r.limitMemory(server, r.random.IntN(100<<10))
-	r.settleAfterEviction(server, r.Warm())
+	result := r.Warm()
+	r.liftLimit()
+	r.settle(result)
 }
 
-// settleAfterEviction allows for the one key in 500 that an evicting server may drop without warmer counting it.
-func (r *trial) settleAfterEviction(server *testserver.Redis, result testshop.Result) {
-	r.liftLimit()
-	if server.Info(r.t, "Stats", "evicted_keys") != "0" {
-		r.uncounted = products / 500
+// fewKeysGone takes two loaded keys away from a server that is evicting. Only the application's own deletes excuse that.
+func fewKeysGone(r *trial, deleted bool) {
+	r.standalone("--maxmemory-policy", "volatile-ttl", "--maxmemory-eviction-tenacity", "0", "--maxmemory-samples", "64")
+	r.fill(0, 5000)
+	r.revise()
+	r.Build()
+	// The lock must outlive the application's keys, which are the ones to be evicted.
+	load := r.startLoad("lock.ttl", "4h")
+	load.reach(products / 4)
+	result := load.strike(func() {
+		pipe := r.cache().Pipeline()
+		pipe.ConfigSet(r.t.Context(), "maxmemory", "1")
+		pipe.ConfigSet(r.t.Context(), "maxmemory", "0")
+		for _, key := range []string{testshop.Key(1), testshop.Key(2)} {
+			if deleted {
+				pipe.Del(r.t.Context(), key)
+			} else {
+				pipe.PExpire(r.t.Context(), key, time.Millisecond)
+			}
+		}
+		if _, err := pipe.Exec(r.t.Context()); err != nil {
+			r.t.Fatal(err)
+		}
+	}).end()
+	if deleted {
+		result.Loads(pipeline.Outcomes{Written: products - 2, Expired: 2})
+		return
 	}
-	r.settle(result)
-	r.uncounted = 0
+	r.settle(result.Exits(4))
 }
 
 // fill writes a kilobyte to each of a range of the application's other keys.
@@ -112,7 +139,7 @@ func (r *trial) coolDown(sessions int) {
 
 // runsFull loads a cache that the application has filled to its limit.
 func runsFull(r *trial, policy string, padding int) {
-	const sessions = 10_000
+	const sessions = 20_000
 	server := r.standalone("--maxmemory-policy", policy)
 	r.fill(0, sessions)
 	if strings.HasSuffix(policy, "lfu") {
@@ -126,8 +153,8 @@ func runsFull(r *trial, policy string, padding int) {
 	r.limitMemory(server, r.random.IntN(100<<10))
 	result := r.Warm()
 	r.liftLimit()
-	// redis.displace is 10%. The server's buffers for the connections and the read-back take up to about a megabyte more.
-	const most = sessions/10 + 1200
+	// redis.displace is 10%.
+	const most = sessions / 10
 	if displaced := sessions - len(r.cache().Keys(r.t.Context(), "session:*").Val()); displaced == 0 || displaced > most {
 		r.t.Fatalf("%d of the application's %d keys were displaced: %s", displaced, sessions, result)
 	}

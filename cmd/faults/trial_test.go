@@ -44,8 +44,6 @@ type trial struct {
 	// theirs holds the application's last write to each product.
 	theirs  map[int]string
 	windows int
-	// uncounted is how many keys may be missing beyond those that a run reports.
-	uncounted int
 }
 
 // A miss is the panic that abandons a trial whose fault did not land where it was aimed.

@@ -46,6 +46,7 @@ func (c *Cache) joinAttempt(ctx context.Context) ([]*master, error) {
 		return nil, err
 	}
 	if c.attempt == nil {
+		c.deletes.Store(0)
 		c.attempt = &attempt{cache: c, id: newID(), allowances: map[string]*int64{}}
 	}
 	if err := c.attempt.sameMasters(masters); err != nil {
@@ -59,9 +60,15 @@ func (c *Cache) joinAttempt(ctx context.Context) ([]*master, error) {
 		default:
 			return nil, m.replicaError()
 		}
-		if find(c.attempt.masters, m.identity()) == nil {
-			c.attempt.masters = append(c.attempt.masters, m)
+		if find(c.attempt.masters, m.identity()) != nil {
+			continue
 		}
+		deletes, err := c.deletesOn(ctx, m)
+		if err != nil {
+			return nil, err
+		}
+		c.deletes.Add(deletes)
+		c.attempt.masters = append(c.attempt.masters, m)
 	}
 	return masters, nil
 }
@@ -120,6 +127,10 @@ func (a *attempt) confirm(ctx context.Context) ([]*master, error) {
 	if err := a.sameMasters(present); err != nil {
 		return nil, err
 	}
+	return present, a.feelPulses(ctx)
+}
+
+func (a *attempt) feelPulses(ctx context.Context) error {
 	for _, p := range a.pulses {
 		before := p.count.Load()
 		count, err := a.cache.run(ctx, noteScript, 1, p.key).Int64()
@@ -127,10 +138,10 @@ func (a *attempt) confirm(ctx context.Context) ([]*master, error) {
 			err = a.feel(ctx, p, before, count)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return present, nil
+	return nil
 }
 
 // feel takes a pulse's new count, and the highest one known before it was asked for.

@@ -6,6 +6,8 @@ package redis
 
 import (
 	"context"
+	"fmt"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -42,7 +44,7 @@ type Cache struct {
 	attempt *attempt
 	// keysPerRead follows the size of the values read.
 	keysPerRead atomic.Int64
-	// deletes counts the DEL and UNLINK commands that loads have run, to tell them from the application's.
+	// deletes counts the masters' DEL and UNLINK commands that came before the attempt, or are its own.
 	deletes atomic.Int64
 }
 
@@ -56,28 +58,18 @@ func New(client redis.UniversalClient, settings config.Redis, options Options) *
 
 // Now implements pipeline.Cache.
 func (c *Cache) Now(ctx context.Context) (time.Time, error) {
-	var now time.Time
-	if err := c.persist(ctx, func(ctx context.Context) (err error) {
-		now, err = c.client.Time(ctx).Result()
-		return err
-	}); err != nil {
-		return time.Time{}, err
-	}
-	return now, nil
+	return ask(ctx, c, func(ctx context.Context) (time.Time, error) { return c.client.Time(ctx).Result() })
 }
 
 // Size implements pipeline.Cache.
-func (c *Cache) Size(ctx context.Context) (int64, error) {
-	var size int64
-	if err := c.persist(ctx, func(ctx context.Context) (err error) {
-		if size, err = c.client.DBSize(ctx).Result(); isWithheld(err) {
-			size, err = 0, nil
-		}
-		return err
-	}); err != nil {
-		return 0, err
+func (c *Cache) Size(ctx context.Context) (size int64, err error) {
+	masters, err := c.masters(ctx)
+	for _, m := range masters {
+		var keys int64
+		_, _ = fmt.Sscanf(m.info["db"+strconv.Itoa(m.node.Options().DB)], "keys=%d", &keys)
+		size += keys
 	}
-	return size, nil
+	return size, err
 }
 
 // isWithheld reports whether an ACL or a hosting service has refused a command.

@@ -1,27 +1,23 @@
 package redis
 
-import "encoding/binary"
+import "sync/atomic"
 
 // A claim is an entry in a table.
 type claim struct {
 	*segment
 	table *table
 	slot  int
+	key   keyHash
 }
 
-func (c *claim) flags() uint64    { return c.table.words[c.slot].Load() & (visited | current) }
+func (c *claim) seal() seal       { return seal(c.table.word(c.slot) >> 16) }
+func (c *claim) flags() uint64    { return c.table.word(c.slot) & (visited | current) }
 func (c *claim) superseded() bool { return c.flags() == visited }
+func (c *claim) entry() entry     { return entry{key: c.key, seal: c.seal(), pin: c.table.pins[c.slot]} }
 
 // flag sets flags, and reports whether that changed any.
-func (c *claim) flag(flags uint64) bool { return c.table.words[c.slot].Or(flags)&flags != flags }
-
-func (c *claim) seal() seal {
-	bytes := &c.table.seals[c.slot]
-	return seal(binary.LittleEndian.Uint32(bytes[:])) | seal(binary.LittleEndian.Uint16(bytes[4:]))<<32
-}
-
-func (c *claim) entry() *entry {
-	return &entry{key: keyHash(c.table.words[c.slot].Load() >> 16), seal: c.seal(), pin: c.table.pins[c.slot]}
+func (c *claim) flag(flags uint64) bool {
+	return atomic.OrUint64(&c.table.words[c.slot], flags)&flags != flags
 }
 
 // sealedExpiry is the expiry that a load gave the value, if the claim can be to that value at all.

@@ -3,6 +3,7 @@ package redis
 import (
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"math/bits"
 	"strings"
 	"time"
@@ -60,25 +61,30 @@ func (e *entry) appendTo(block []byte, k kind) []byte {
 	return block
 }
 
-// cutEntry reverses appendTo. It fails at the end of the block.
-func cutEntry(block []byte, k kind) (e entry, rest []byte, ok bool) {
-	if len(block) < entryBytes {
-		return e, nil, false
+// entriesIn reverses appendTo, for a whole block.
+func entriesIn(block []byte, k kind) iter.Seq[entry] {
+	return func(yield func(entry) bool) {
+		for len(block) >= entryBytes {
+			e := entry{
+				key:  keyHash(binary.LittleEndian.Uint64(block) & (1<<48 - 1)),
+				seal: seal(binary.LittleEndian.Uint64(block[entryBytes-8:]) >> 16),
+			}
+			if block = block[entryBytes:]; k == pinnedKind {
+				if len(block) < pinHeadBytes {
+					return
+				}
+				end := pinHeadBytes + int(binary.LittleEndian.Uint32(block[8:]))
+				if len(block) < end {
+					return
+				}
+				e.pin = pin{unpinnedAt: int64(binary.LittleEndian.Uint64(block)), key: string(block[pinHeadBytes:end])}
+				block = block[end:]
+			}
+			if !yield(e) {
+				return
+			}
+		}
 	}
-	e.key = keyHash(binary.LittleEndian.Uint64(block) & (1<<48 - 1))
-	e.seal = seal(binary.LittleEndian.Uint64(block[entryBytes-8:]) >> 16)
-	if rest = block[entryBytes:]; k != pinnedKind {
-		return e, rest, true
-	}
-	if len(rest) < pinHeadBytes {
-		return e, nil, false
-	}
-	end := pinHeadBytes + int(binary.LittleEndian.Uint32(rest[8:]))
-	if len(rest) < end {
-		return e, nil, false
-	}
-	e.pin = pin{unpinnedAt: int64(binary.LittleEndian.Uint64(rest)), key: string(rest[pinHeadBytes:end])}
-	return e, rest[end:], true
 }
 
 // A class is what the entries of one segment share.
@@ -118,7 +124,7 @@ type block struct {
 	bytes   []byte
 }
 
-func (n *notes) add(c class, e *entry) {
+func (n *notes) add(c class, e entry) {
 	var to *block
 	for _, b := range *n {
 		if b.class == c {

@@ -2,6 +2,7 @@ package redis
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/redis/go-redis/v9"
 
@@ -9,34 +10,65 @@ import (
 )
 
 // Evicted implements pipeline.Cache.
-func (c *Cache) Evicted(ctx context.Context, loaded pipeline.Stream[pipeline.Write]) (ranks []int64, err error) {
+func (c *Cache) Evicted(ctx context.Context, loaded pipeline.Stream[pipeline.Write]) (gone pipeline.Gone, err error) {
 	if c.attempt == nil || c.options.DryRun {
-		return nil, nil
+		return gone, nil
 	}
+	if gone, err = c.findEvicted(ctx, loaded); err != nil {
+		c.attempt = nil
+	}
+	return gone, err
+}
+
+func (c *Cache) findEvicted(ctx context.Context, loaded pipeline.Stream[pipeline.Write]) (gone pipeline.Gone, _ error) {
 	// On a full master the buffers for a count push out more keys, which takes another count.
 	const mostCounts = 3
 	var evicted int64
 	for range mostCounts {
-		present, err := c.attempt.confirm(ctx)
+		present, err := c.masters(ctx)
 		if err != nil {
-			c.attempt = nil
-			return nil, err
+			return pipeline.Gone{}, err
 		}
-		before, found := evicted, len(ranks)
+		before, found := evicted, len(gone.Ranks)
 		if evicted = c.attempt.evictions(present); evicted <= before {
 			break
 		}
-		if ranks, err = c.goneWithRoomToSpare(ctx, loaded, present); err != nil {
-			return nil, err
+		if gone.Ranks, err = c.goneWithRoomToSpare(ctx, loaded, present); err != nil {
+			return pipeline.Gone{}, err
 		}
-		if len(ranks) == found {
+		if len(gone.Ranks) == found {
 			break
 		}
 	}
-	if evicted > 0 {
-		c.options.Log.Warn("Redis evicted keys during the load", "evicted", evicted, "loaded_and_gone", len(ranks))
+	if len(gone.Ranks) == 0 {
+		return gone, nil
 	}
-	return ranks, nil
+	// A flush is not to be taken for eviction.
+	present, err := c.attempt.confirm(ctx)
+	if err != nil {
+		return pipeline.Gone{}, err
+	}
+	gone.Deletes = -c.deletes.Load()
+	for _, m := range present {
+		deletes, err := c.deletesOn(ctx, m)
+		if err != nil {
+			return pipeline.Gone{}, err
+		}
+		gone.Deletes += deletes
+	}
+	c.options.Log.Warn("Redis evicted keys during the load, and some of those just loaded are gone", "evicted", evicted, "gone", len(gone.Ranks))
+	return gone, nil
+}
+
+// deletesOn counts the DEL and UNLINK commands that a master has run, as far as it tells.
+func (c *Cache) deletesOn(ctx context.Context, m *master) (deletes int64, err error) {
+	commands, err := c.info(ctx, m, "commandstats")
+	for _, name := range []string{"cmdstat_del", "cmdstat_unlink"} {
+		var calls int64
+		_, _ = fmt.Sscanf(commands[name], "calls=%d", &calls)
+		deletes += calls
+	}
+	return deletes, err
 }
 
 // goneWithRoomToSpare holds room for the markers while it counts, so that setting them pushes out no key that it has counted.
@@ -56,6 +88,7 @@ func (c *Cache) goneWithRoomToSpare(ctx context.Context, loaded pipeline.Stream[
 	if err != nil {
 		return nil, err
 	}
+	c.deletes.Add(int64(len(free)))
 	return ranks, c.send(ctx, free...)
 }
 

@@ -94,7 +94,7 @@ func (l *lane) settle(ctx context.Context, batch []item) error {
 		see = l.ascertain
 	}
 	for round := 1; len(open) > 0; round, see = round+1, l.ascertain {
-		if err := see(ctx, open); err != nil {
+		if err := l.shard.inTurn(ctx, func() error { return see(ctx, open) }); err != nil {
 			return err
 		}
 		changing, unsure := l.plan(open, doubtful, round == maxRounds)
@@ -234,7 +234,7 @@ func (l *lane) apply(ctx context.Context, items []*item) (failed []*item, err er
 			changes = append(changes, &it.change)
 		}
 	}
-	if err := l.swap(ctx, changes); err != nil {
+	if err := l.shard.inTurn(ctx, func() error { return l.swap(ctx, changes) }); err != nil {
 		return nil, err
 	}
 	full := !noted
@@ -257,8 +257,7 @@ func (l *lane) apply(ctx context.Context, items []*item) (failed []*item, err er
 func (l *lane) notesOn(items []*item) (n notes) {
 	for _, it := range items {
 		if it.needsEntry() && !it.noted {
-			c, e := it.entry(l.generation)
-			n.add(c, &e)
+			n.add(it.entry(l.generation))
 		}
 		if !l.needsNoRowsEntry(it) {
 			continue
@@ -268,7 +267,7 @@ func (l *lane) notesOn(items []*item) (n notes) {
 		for _, c := range it.claims {
 			noRows.until = max(noRows.until, c.until)
 		}
-		n.add(noRows, &entry{key: it.hash})
+		n.add(noRows, entry{key: it.hash})
 	}
 	return n
 }

@@ -10,13 +10,19 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"preheat/pipeline"
 )
 
-// lanesPerMaster keeps a master busy while batches are being prepared and are on the wire.
-const lanesPerMaster = 4
+const (
+	// lanesPerMaster keeps a master busy while batches are being prepared.
+	lanesPerMaster = 4
+	// turnsPerMaster is how many lanes may have a batch on the wire. A master serves
+	// each of them once for every time that it serves the application.
+	turnsPerMaster = 2
+)
 
 // A loading is one call of Load.
 type loading struct {
@@ -41,8 +47,17 @@ type shard struct {
 	pulse *pulse
 	room  *room
 	lanes []*lane
+	turns *semaphore.Weighted
 	// newest is the newest generation whose load had begun when this one did.
 	newest int64
+}
+
+func (s *shard) inTurn(ctx context.Context, send func() error) error {
+	if s.turns.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
+	}
+	defer s.turns.Release(1)
+	return send()
 }
 
 // Load implements pipeline.Cache.
@@ -67,7 +82,7 @@ func (l *loading) perform(ctx context.Context) error {
 	defer stopWatching()
 	// Announcing comes first: after it an older load notes nothing more, so the record that is read is complete.
 	for _, m := range masters {
-		s := &shard{master: m, pulse: l.attempt.pulseAt(m)}
+		s := &shard{master: m, turns: semaphore.NewWeighted(turnsPerMaster), pulse: l.attempt.pulseAt(m)}
 		if err := l.announce(ctx, s, masters); err != nil {
 			return err
 		}
@@ -200,7 +215,11 @@ func (l *loading) finish(ctx context.Context, whole bool) error {
 	if err := l.tidyRecord(ctx, whole); err != nil {
 		return fmt.Errorf("tidying the record of earlier loads: %w", err)
 	}
-	if err := l.awaitReplicas(ctx); err != nil {
+	masters, err := l.attempt.confirm(ctx)
+	if err != nil {
+		return err
+	}
+	if err := l.awaitReplicas(ctx, masters); err != nil {
 		return err
 	}
 	return l.readBack(ctx)

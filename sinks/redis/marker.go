@@ -44,13 +44,13 @@ func (c *Cache) MarkDone(ctx context.Context, marker pipeline.Marker, keepUntil 
 	if c.options.DryRun {
 		return nil
 	}
-	if _, err := c.joinAttempt(ctx); err != nil {
+	masters, err := c.joinAttempt(ctx)
+	if err != nil {
 		return err
 	}
 	ctx, stopWatching := c.attempt.watch(ctx)
 	defer stopWatching()
-	masters, err := c.attempt.confirm(ctx)
-	if err != nil {
+	if err := c.attempt.feelPulses(ctx); err != nil {
 		return err
 	}
 	stored, err := c.newMarker(ctx, marker, masters)

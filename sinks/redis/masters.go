@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -72,39 +71,32 @@ func find(masters []*master, identity string) *master {
 
 // masters asks afresh which nodes hold the keys, and returns them in the order of their homes.
 func (c *Cache) masters(ctx context.Context) ([]*master, error) {
-	var masters []*master
-	if err := c.persist(ctx, func(ctx context.Context) (err error) {
-		if masters, err = c.locateMasters(ctx); err != nil {
-			return err
+	return ask(ctx, c, func(ctx context.Context) ([]*master, error) {
+		masters, err := c.locateMasters(ctx)
+		if err != nil {
+			return nil, err
 		}
 		var group errgroup.Group
 		for _, m := range masters {
 			group.Go(func() error { return m.describe(ctx) })
 		}
-		return group.Wait()
-	}); err != nil {
-		return nil, err
-	}
-	return masters, nil
+		return masters, group.Wait()
+	})
 }
 
-// maxHome ends the search for the home of a master that has no slots.
-const maxHome = 1 << 16
+// maxHome is the number by which every slot has had one.
+const maxHome = 109_757
 
 func (c *Cache) locateMasters(ctx context.Context) ([]*master, error) {
 	if c.cluster == nil {
 		return []*master{{node: c.client.(*redis.Client)}}, nil
 	}
-	var declared atomic.Int64
-	// This also makes the client read the map of slots again.
-	if err := c.cluster.ForEachMaster(ctx, func(context.Context, *redis.Client) error {
-		declared.Add(1)
-		return nil
-	}); err != nil {
+	owners, err := c.countSlotOwners(ctx)
+	if err != nil {
 		return nil, err
 	}
 	var masters []*master
-	for h := home(0); h == 0 || h < maxHome && len(masters) < int(declared.Load()); h++ {
+	for h := home(0); h == 0 || h <= maxHome && len(masters) < owners; h++ {
 		node, err := c.cluster.MasterForKey(ctx, strconv.Itoa(int(h)))
 		if err != nil {
 			return nil, err
@@ -114,6 +106,24 @@ func (c *Cache) locateMasters(ctx context.Context) ([]*master, error) {
 		}
 	}
 	return masters, nil
+}
+
+// countSlotOwners leaves out masters without slots, such as dead ones that have been replaced, which the client lists too.
+func (c *Cache) countSlotOwners(ctx context.Context) (int, error) {
+	// This is the one call that makes the client read its map of slots again, and waits for it.
+	if err := c.cluster.ForEachMaster(ctx, func(context.Context, *redis.Client) error { return nil }); err != nil {
+		return 0, err
+	}
+	node, err := c.cluster.MasterForKey(ctx, "0")
+	if err != nil {
+		return 0, err
+	}
+	ranges, err := node.ClusterSlots(ctx).Result() //nolint:staticcheck // Redis 6.2 has no CLUSTER SHARDS
+	owners := map[string]bool{}
+	for _, slots := range ranges {
+		owners[slots.Nodes[0].ID] = true
+	}
+	return len(owners), err
 }
 
 func (m *master) describe(ctx context.Context) (err error) {
@@ -127,6 +137,11 @@ func (m *master) describe(ctx context.Context) (err error) {
 
 // An info holds the fields of INFO. Any of them may be hidden.
 type info map[string]string
+
+// info reads one section of a master's INFO afresh.
+func (c *Cache) info(ctx context.Context, m *master, section string) (info, error) {
+	return ask(ctx, c, func(ctx context.Context) (info, error) { return readInfo(ctx, m.node, section) })
+}
 
 func readInfo(ctx context.Context, node *redis.Client, section ...string) (info, error) {
 	text, err := node.Info(ctx, section...).Result()

@@ -12,11 +12,7 @@ import (
 
 // awaitReplicas warns of replicas that do not have the load. WAIT covers a connection's own last write, and with
 // it all that the master took before, so each WAIT follows one more write on the same connection.
-func (l *loading) awaitReplicas(ctx context.Context) error {
-	masters, err := l.masters(ctx)
-	if err != nil {
-		return err
-	}
+func (l *loading) awaitReplicas(ctx context.Context, masters []*master) error {
 	limit := l.settings.ReplyTimeout() * 4 / 5
 	var group errgroup.Group
 	for _, m := range masters {
@@ -54,9 +50,6 @@ func (l *loading) readBack(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := l.attempt.confirm(ctx); err != nil {
-		return err
-	}
 	found, gone := 0, 0
 	for i, exists := range there {
 		if exists {
@@ -66,8 +59,11 @@ func (l *loading) readBack(ctx context.Context) error {
 			gone++
 		}
 	}
-	if found == 0 && gone >= sampleHead {
-		return fmt.Errorf("none of %d sampled keys could be read back; something is deleting or evicting them", gone)
+	if found > 0 || gone < sampleHead {
+		return nil
 	}
-	return nil
+	if _, err := l.attempt.confirm(ctx); err != nil {
+		return err
+	}
+	return fmt.Errorf("none of %d sampled keys could be read back; something is deleting or evicting them", gone)
 }

@@ -28,7 +28,7 @@ func (c *Cache) segmentKey(h home, name string) string { return c.indexKey(h) + 
 
 // A record is what loads have written, as read at one time. Close it.
 type record struct {
-	// tables grows once if the record is rebuilt.
+	// tables gets a second if the record is rebuilt.
 	tables atomic.Pointer[[]*table]
 	homes  []home
 	// stored lists every segment that an index names, and lapsed those of them that are of no more use.
@@ -48,11 +48,21 @@ func (r *record) claims(claims []claim, key keyHash) []claim {
 // pins lists the entries of pinned keys.
 func (r *record) pins() (pinned []claim) {
 	for _, t := range *r.tables.Load() {
-		for slot := range t.pins {
-			pinned = append(pinned, t.claimAt(slot))
+		for slot, pin := range t.pins {
+			pinned = append(pinned, t.claimAt(slot, hashKey(pin.key)))
 		}
 	}
 	return pinned
+}
+
+// valuesOn counts the values that loads may have left on a master.
+func (r *record) valuesOn(m *master) (values int64) {
+	for _, s := range r.stored {
+		if s.home == m.home && s.kind != noRowsKind && s.until > m.now() {
+			values += int64(s.entries)
+		}
+	}
+	return values
 }
 
 func (r *record) close() {
@@ -69,29 +79,24 @@ func (c *Cache) readRecord(ctx context.Context, masters []*master, wanted map[ke
 	}
 	slices.SortFunc(r.stored, func(a, b *segment) int { return cmp.Compare(b.generation, a.generation) })
 	var live []*segment
-	entries := 0
 	for _, s := range r.stored {
 		if s.until <= masters[0].now() || len(live) == maxSegments {
 			r.lapsed = append(r.lapsed, s)
 			continue
 		}
-		live, entries = append(live, s), entries+s.entries
+		live = append(live, s)
 	}
-	if wanted != nil {
-		const claimsPerKey = 64
-		entries = min(entries, claimsPerKey*len(wanted))
-	}
-	t, err := newTable(entries, c.drift())
+	t, err := newTable(live, c.drift(), func(s *segment, add func(entry)) error {
+		return c.readSegment(ctx, s, func(e entry) {
+			if wanted == nil || wanted[e.key] {
+				add(e)
+			}
+		})
+	})
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range live {
-		if err := c.readSegment(ctx, s, t, wanted); err != nil {
-			t.close()
-			return nil, err
-		}
-		r.damaged = r.damaged || s.damaged && s.until > masters[0].now()
-	}
+	r.damaged = slices.ContainsFunc(live, func(s *segment) bool { return s.damaged && s.until > masters[0].now() })
 	r.doubtful = r.doubtful || r.damaged
 	r.tables.Store(&[]*table{t})
 	return r, nil
@@ -131,22 +136,22 @@ func (c *Cache) readIndexes(ctx context.Context, masters []*master, r *record) e
 	return nil
 }
 
-func (c *Cache) readSegment(ctx context.Context, s *segment, t *table, wanted map[keyHash]bool) error {
-	const blocksPerPage = 64
-	t.addSegment(s)
+// readSegment reads as many entries as the index counted, and no more: another load may be adding to them.
+func (c *Cache) readSegment(ctx context.Context, s *segment, add func(entry)) error {
+	const blocksPerPage = batchBytes / 2 / (batchKeys * entryBytes)
 	for first, unread := 0, s.entries; unread > 0; first += blocksPerPage {
 		page := redis.NewStringSliceCmd(ctx, "lrange", c.segmentKey(s.home, s.name), first, first+blocksPerPage-1)
 		if err := c.send(ctx, page); err != nil {
 			return err
 		}
-		if s.damaged = len(page.Val()) == 0; s.damaged {
+		if len(page.Val()) == 0 {
+			s.damaged = true
 			break
 		}
 		for _, block := range page.Val() {
-			for e, rest, ok := cutEntry([]byte(block), s.kind); ok && unread > 0; e, rest, ok = cutEntry(rest, s.kind) {
-				unread--
-				if t.vacancies > 0 && (wanted == nil || wanted[e.key]) {
-					t.add(s, &e)
+			for e := range entriesIn([]byte(block), s.kind) {
+				if unread--; unread >= 0 {
+					add(e)
 				}
 			}
 		}

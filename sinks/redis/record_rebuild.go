@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"preheat/pipeline"
 )
@@ -12,24 +11,37 @@ import (
 // A rebuilding collects the values in Redis that have the very bytes and expiry that an earlier snapshot gives them.
 type rebuilding struct {
 	*loading
-	tables []*table
-	// segments are those of the last table.
-	segments map[class]*segment
-	found    int
+	found notes
 }
 
 // rebuildRecord adds to the record what the earlier snapshots can tell. A lane that calls it meanwhile waits.
 func (l *loading) rebuildRecord(ctx context.Context) error {
-	l.rebuildOnce.Do(func() {
-		r := &rebuilding{loading: l}
-		l.rebuildErr = r.readEarlier(ctx)
-		l.record.tables.Store(new(slices.Concat(*l.record.tables.Load(), r.tables)))
-		l.rebuilt.Store(true)
-		if l.rebuildErr == nil {
-			l.rebuildErr = r.tell(ctx)
-		}
-	})
+	l.rebuildOnce.Do(func() { l.rebuildErr = (&rebuilding{loading: l}).perform(ctx) })
 	return l.rebuildErr
+}
+
+func (r *rebuilding) perform(ctx context.Context) error {
+	if err := r.readEarlier(ctx); err != nil {
+		return err
+	}
+	var segments []*segment
+	recognised := 0
+	for _, b := range r.found[:min(len(r.found), maxSegments)] {
+		segments = append(segments, &segment{class: b.class, entries: b.entries})
+		recognised += b.entries
+	}
+	t, err := newTable(segments, r.drift(), func(s *segment, add func(entry)) error {
+		for e := range entriesIn(r.found[s.number-1].bytes, s.kind) {
+			add(e)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	r.record.tables.Store(new(append(slices.Clone(*r.record.tables.Load()), t)))
+	r.rebuilt.Store(true)
+	return r.tell(ctx, recognised)
 }
 
 func (r *rebuilding) readEarlier(ctx context.Context) error {
@@ -53,11 +65,11 @@ func (r *rebuilding) readEarlier(ctx context.Context) error {
 }
 
 // tell stays silent where there was nothing to lose: before the first load, and after a flush or an unload.
-func (r *rebuilding) tell(ctx context.Context) error {
+func (r *rebuilding) tell(ctx context.Context, recognised int) error {
 	last, err := r.newestMarker(ctx, r.attempt.masters)
-	if r.found > 0 || r.record.damaged || last != nil && !last.Unloaded {
+	if recognised > 0 || r.record.damaged || last != nil && !last.Unloaded {
 		r.options.Log.Warn("the record of earlier loads was lost, most likely to eviction; values that the snapshots kept do not explain are left alone",
-			"recognised", r.found)
+			"recognised", recognised)
 	}
 	return err
 }
@@ -77,29 +89,8 @@ func (r *rebuilding) recognise(ctx context.Context, generation int64, writes []p
 		}
 		it := newItem(w)
 		if h.has(r.options.ValueType, w.Value) && r.drift().allows(it.expiry, h.expiry) && owner(r.record.claims(nil, it.hash), &h) == nil {
-			if err := r.add(it.entry(generation)); err != nil {
-				return err
-			}
+			r.found.add(it.entry(generation))
 		}
 	}
-	return nil
-}
-
-func (r *rebuilding) add(c class, e entry) error {
-	if last := len(r.tables) - 1; last < 0 || r.tables[last].vacancies == 0 || len(r.segments) == maxSegments {
-		t, err := newTable(max(int(r.Keys), r.found/2, batchKeys), r.drift())
-		if err != nil {
-			return err
-		}
-		r.tables, r.segments = append(r.tables, t), map[class]*segment{}
-	}
-	t := r.tables[len(r.tables)-1]
-	if r.segments[c] == nil {
-		r.segments[c] = &segment{class: c}
-		t.addSegment(r.segments[c])
-	}
-	e.pin.key = strings.Clone(e.pin.key)
-	t.add(r.segments[c], &e)
-	r.found++
 	return nil
 }

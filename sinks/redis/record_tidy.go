@@ -79,6 +79,7 @@ func (c *Cache) dropSegments(ctx context.Context, segments []*segment) error {
 		if err := c.run(ctx, dropScript, 2, c.indexKey(s.home), c.segmentKey(s.home, s.name), s.name, s.entries).Err(); err != nil {
 			return err
 		}
+		c.deletes.Add(1)
 	}
 	return nil
 }

@@ -46,12 +46,20 @@ func (l *loading) newRoom(m *master) *room {
 		l.options.Log.Warn("Redis hides its memory limit, so the load cannot be fitted to it; bound it with select.max_bytes", "master", m.name())
 	}
 	if l.Whole || l.attempt.allowances[m.identity()] == nil {
-		l.attempt.allowances[m.identity()] = new(int64(l.settings.DisplaceShare() * float64(l.displaceable(m))))
+		l.attempt.allowances[m.identity()] = new(l.allowance(m))
 	}
 	r.allowance = l.attempt.allowances[m.identity()]
 	// Footprints are estimates, and masters' shares are uneven.
 	r.tight = r.isLimited() && l.Bytes/int64(len(l.shards))*3/2 > r.free
 	return r
+}
+
+// allowance is how much of the application's data new keys may push out: redis.displace, less what the load itself takes
+// on the server for connections, replies and its record. A cache too small to spare all that still gives half.
+func (l *loading) allowance(m *master) int64 {
+	share := int64(l.settings.DisplaceShare() * float64(l.displaceable(m)))
+	overhead := 1<<20 + 4*l.Bytes/max(l.Keys, 1) + entryBytes*l.record.valuesOn(m)
+	return max(share-overhead, share/2)
 }
 
 // displaceable estimates the application's data that a master would give up before our new keys. Under a
@@ -66,13 +74,7 @@ func (l *loading) displaceable(m *master) int64 {
 	if scope == "volatile" {
 		data *= float64(expiring) / float64(max(keys, 1))
 	}
-	var ours int64
-	for _, s := range l.record.stored {
-		if s.home == m.home && s.kind != noRowsKind && s.until > m.now() {
-			ours += int64(s.entries)
-		}
-	}
-	return max(int64(data)-ours*(l.Bytes/max(l.Keys, 1)), 0)
+	return max(int64(data)-l.record.valuesOn(m)*(l.Bytes/max(l.Keys, 1)), 0)
 }
 
 // keys counts the keys of all databases, and those of them that expire.
@@ -113,13 +115,11 @@ func (r *room) measure(ctx context.Context, c *Cache) error {
 	if !due || c.options.DryRun {
 		return nil
 	}
-	return c.persist(ctx, func(ctx context.Context) error {
-		memory, err := readInfo(ctx, r.master.node, "memory")
-		if err == nil {
-			r.update(memory)
-		}
-		return err
-	})
+	memory, err := c.info(ctx, r.master, "memory")
+	if err == nil {
+		r.update(memory)
+	}
+	return err
 }
 
 // take reports whether there is room for a new key, or for the growth of one that is there.

@@ -127,9 +127,9 @@ func (f *fixture) evicted(load *trial, writes []pipeline.Write) int {
 			loaded = append(loaded, w)
 		}
 	}
-	ranks, err := f.Evicted(f.t.Context(), pipeline.StreamOf(loaded...))
+	gone, err := f.Evicted(f.t.Context(), pipeline.StreamOf(loaded...))
 	f.must(err)
-	return len(ranks)
+	return len(gone.Ranks)
 }
 
 func TestOOMIsNeverHidden(t *testing.T) {

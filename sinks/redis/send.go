@@ -89,6 +89,18 @@ func (c *Cache) persist(ctx context.Context, try func(ctx context.Context) error
 	return fmt.Errorf("gave up on Redis after %s: %w; run again once it is back, or raise redis.timeout", patience, fault)
 }
 
+// ask is persist for a try that gives a result.
+func ask[T any](ctx context.Context, c *Cache, try func(ctx context.Context) (T, error)) (none T, _ error) {
+	var result T
+	if err := c.persist(ctx, func(ctx context.Context) (err error) {
+		result, err = try(ctx)
+		return err
+	}); err != nil {
+		return none, err
+	}
+	return result, nil
+}
+
 var deniedReply = regexp.MustCompile(`NOPERM|ACL failure|user executing the script can't`)
 
 func refusal(err error) error {

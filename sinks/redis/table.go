@@ -1,7 +1,6 @@
 package redis
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math/bits"
 	"sync/atomic"
@@ -10,18 +9,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A table holds entries by key, in 16 bytes each. Its memory is outside Go's heap,
-// where it would let as much garbage again pile up between collections.
+// A table holds entries by key, in 12 bytes each. They lie in buckets by the top bits of the key's hash, so a slot
+// needs only the low 32. The slots are outside Go's heap, where they would let as much garbage again pile up.
 type table struct {
-	// A word is a key's hash, its segment's number from 1, and the flags. Zero is a free slot.
-	words    []atomic.Uint64
-	seals    [][sealBytes]byte
+	// starts holds each bucket's first slot, and then the number of slots.
+	starts []uint32
+	// shift turns a key's hash into its bucket.
+	shift   int
+	lowKeys []uint32
+	// A word is a seal, its segment's number from 1, and the flags. Zero is an empty slot.
+	words    []uint64
 	pins     map[int]pin
 	segments []*segment
-	// vacancies is how many more entries fit.
-	vacancies int
-	drift     drift
-	memory    []byte
+	drift    drift
+	memory   []byte
 }
 
 const (
@@ -31,74 +32,94 @@ const (
 	maxSegments = 1<<(16-flagBits) - 1
 )
 
-func newTable(entries int, drift drift) (*table, error) {
-	slots := entries + entries/7 + 1
-	memory, err := unix.Mmap(-1, 0, slots*(8+sealBytes), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
-	if err != nil {
-		return nil, fmt.Errorf("finding memory for a record of %d entries: %w", entries, err)
+// newTable calls read twice for each segment: to count its entries, and to place them.
+func newTable(segments []*segment, drift drift, read func(s *segment, add func(entry)) error) (*table, error) {
+	const slotsPerBucket = 16
+	t := &table{segments: segments, drift: drift, pins: map[int]pin{}}
+	expected := 0
+	for i, s := range segments {
+		s.number, expected = i+1, expected+s.entries
 	}
-	return &table{
-		words: unsafe.Slice((*atomic.Uint64)(unsafe.Pointer(&memory[0])), slots),
-		seals: unsafe.Slice((*[sealBytes]byte)(memory[8*slots:]), slots),
-		pins:  map[int]pin{}, vacancies: entries, drift: drift, memory: memory,
-	}, nil
+	t.shift = min(8*keyHashBytes-bits.Len(uint(expected/slotsPerBucket)), 32)
+	t.starts = make([]uint32, 1<<(8*keyHashBytes-t.shift)+1)
+	for _, s := range segments {
+		if err := read(s, func(e entry) { t.starts[e.key>>t.shift+1]++ }); err != nil {
+			return nil, err
+		}
+	}
+	if err := t.allocate(); err != nil {
+		return nil, err
+	}
+	filled := make([]uint32, len(t.starts))
+	for _, s := range segments {
+		if err := read(s, func(e entry) { t.place(s, e, &filled[e.key>>t.shift]) }); err != nil {
+			t.close()
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// allocate turns the counts in starts into places.
+func (t *table) allocate() (err error) {
+	for i := 1; i < len(t.starts); i++ {
+		t.starts[i] += t.starts[i-1]
+	}
+	slots := max(int(t.starts[len(t.starts)-1]), 1)
+	if t.memory, err = unix.Mmap(-1, 0, slots*(8+4), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON); err != nil {
+		return fmt.Errorf("finding memory for a record of %d entries: %w", slots, err)
+	}
+	t.words = unsafe.Slice((*uint64)(unsafe.Pointer(&t.memory[0])), slots)
+	t.lowKeys = unsafe.Slice((*uint32)(unsafe.Pointer(&t.memory[8*slots])), slots)
+	return nil
 }
 
 func (t *table) close() { _ = unix.Munmap(t.memory) }
 
-func (t *table) addSegment(s *segment) {
-	t.segments = append(t.segments, s)
-	s.number = len(t.segments)
-}
-
-func (t *table) firstSlot(key keyHash) int {
-	slot, _ := bits.Mul64(uint64(key)<<16, uint64(len(t.words)))
-	return int(slot)
-}
-
-func (t *table) nextSlot(slot int) int {
-	if slot+1 == len(t.words) {
-		return 0
+func (t *table) place(s *segment, e entry, filled *uint32) {
+	first, end := t.bucket(e.key)
+	slot := first + int(*filled)
+	if slot == end {
+		// The segment has changed since it was counted.
+		s.damaged = true
+		return
 	}
-	return slot + 1
-}
-
-// add needs a vacancy, and no reader.
-func (t *table) add(s *segment, e *entry) {
-	slot := t.firstSlot(e.key)
-	for t.words[slot].Load() != 0 {
-		slot = t.nextSlot(slot)
-	}
-	t.words[slot].Store(uint64(e.key)<<16 | uint64(s.number)<<flagBits)
-	binary.LittleEndian.PutUint32(t.seals[slot][:], uint32(e.seal))
-	binary.LittleEndian.PutUint16(t.seals[slot][4:], uint16(e.seal>>32))
+	*filled++
+	t.lowKeys[slot] = uint32(e.key)
+	t.words[slot] = uint64(e.seal)<<16 | uint64(s.number)<<flagBits
 	if s.kind == pinnedKind {
 		t.pins[slot] = e.pin
 	}
-	t.vacancies--
+}
+
+// word is safe while lanes set flags.
+func (t *table) word(slot int) uint64 { return atomic.LoadUint64(&t.words[slot]) }
+
+func (t *table) bucket(key keyHash) (first, end int) {
+	return int(t.starts[key>>t.shift]), int(t.starts[key>>t.shift+1])
 }
 
 func (t *table) appendClaims(claims []claim, key keyHash) []claim {
-	for slot := t.firstSlot(key); ; slot = t.nextSlot(slot) {
-		word := t.words[slot].Load()
-		if word == 0 {
-			return claims
-		}
-		if keyHash(word>>16) == key {
-			claims = append(claims, t.claimAt(slot))
+	for slot, end := t.bucket(key); slot < end; slot++ {
+		if t.lowKeys[slot] == uint32(key) && t.word(slot) != 0 {
+			claims = append(claims, t.claimAt(slot, key))
 		}
 	}
+	return claims
 }
 
 // all yields every entry.
 func (t *table) all(yield func(claim) bool) {
-	for slot := range t.words {
-		if t.words[slot].Load() != 0 && !yield(t.claimAt(slot)) {
-			return
+	for bucket := range len(t.starts) - 1 {
+		top := keyHash(bucket) << t.shift
+		for slot, end := t.bucket(top); slot < end; slot++ {
+			if t.word(slot) != 0 && !yield(t.claimAt(slot, top|keyHash(t.lowKeys[slot]))) {
+				return
+			}
 		}
 	}
 }
 
-func (t *table) claimAt(slot int) claim {
-	return claim{segment: t.segments[uint16(t.words[slot].Load())>>flagBits-1], table: t, slot: slot}
+func (t *table) claimAt(slot int, key keyHash) claim {
+	return claim{segment: t.segments[uint16(t.word(slot))>>flagBits-1], table: t, slot: slot, key: key}
 }

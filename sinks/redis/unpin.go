@@ -42,8 +42,7 @@ func (l *loading) unpin(ctx context.Context, claims []claim) error {
 		it := newItem(&pipeline.Write{Key: keys[i], Value: h.value, ExpiresAt: time.UnixMilli(min(e.pin.unpinnedAt, h.expiry))})
 		if it.action, it.seen = remove, h; it.expiry > l.shards[0].now() {
 			it.action = renew
-			class, unpinned := it.entry(c.generation)
-			n.add(class, &unpinned)
+			n.add(it.entry(c.generation))
 		}
 		changes = append(changes, &it.change)
 	}
