@@ -77,28 +77,6 @@ func (r *run) attempt(ctx context.Context, snapshot Snapshot, plan func(*loading
 	return nil
 }
 
-// countEvicted takes the keys that Redis has evicted already out of those loaded, which makes the load partial.
-// A very few that the application's own deletes can explain do not, or no load into a busy, full cache would be complete.
-func (l *loading) countEvicted(ctx context.Context) error {
-	const ordinaryLossOneIn = 500
-	gone, err := l.Cache.Evicted(ctx, Transform(l.snapshot.Entries(ctx), func(entries []Entry) (loaded []Write, _ error) {
-		for i := range entries {
-			if outcome := l.outcomes[entries[i].Rank-1]; outcome == Written || outcome == Renewed {
-				loaded = append(loaded, l.writeOf(&entries[i], l.marker.ReadAt))
-			}
-		}
-		return loaded, nil
-	}))
-	outcome, lost := LeftOut, int64(len(gone.Ranks))
-	if total := l.outcomes.total(); total.LeftOut == 0 && lost <= gone.Deletes && ordinaryLossOneIn*lost <= total.Written+total.Renewed {
-		outcome = Expired
-	}
-	for _, rank := range gone.Ranks {
-		l.outcomes[rank-1] = outcome
-	}
-	return err
-}
-
 // markDone sets a marker that outlives both its window and its keys.
 func (w *Warmer) markDone(ctx context.Context, marker Marker) (loadedAt time.Time, err error) {
 	if marker.LoadedAt, err = w.Cache.Now(ctx); err != nil {

@@ -1,22 +1,37 @@
 package pipeline
 
-// outcomeByRank holds one outcome for each entry, however many passes write it.
-type outcomeByRank []Outcome
+// A fate is an entry's outcome, with what it takes to know the expiry of its last write.
+type fate uint8
 
-func (o outcomeByRank) record(writes []Write, outcomes []Outcome) {
+const (
+	wasReread fate = 1 << (iota + 3)
+	hadNoRows
+)
+
+func (f fate) outcome() Outcome { return Outcome(f % wasReread) }
+
+// outcomeByRank holds one fate for each entry, however many passes write it.
+type outcomeByRank []fate
+
+func (o outcomeByRank) record(writes []Write, outcomes []Outcome, reread bool) {
 	for i, outcome := range outcomes {
 		recorded := &o[writes[i].Rank-1]
 		// A second pass that only confirms the first does not hide what the first changed.
-		confirms := *recorded == Written && outcome == Renewed || *recorded == Removed && outcome == Expired
-		if !confirms {
-			*recorded = outcome
+		if first := recorded.outcome(); first == Written && outcome == Renewed || first == Removed && outcome == Expired {
+			outcome = first
+		}
+		if *recorded = fate(outcome); reread {
+			*recorded |= wasReread
+		}
+		if writes[i].NoRows {
+			*recorded |= hadNoRows
 		}
 	}
 }
 
 func (o outcomeByRank) count(matches func(Outcome) bool) (n int64) {
-	for _, outcome := range o {
-		if matches(outcome) {
+	for _, f := range o {
+		if matches(f.outcome()) {
 			n++
 		}
 	}
@@ -26,8 +41,8 @@ func (o outcomeByRank) count(matches func(Outcome) bool) (n int64) {
 // total leaves out the entries that a failed load never reached.
 func (o outcomeByRank) total() Outcomes {
 	var n [LeftOut + 1]int64
-	for _, outcome := range o {
-		n[outcome]++
+	for _, f := range o {
+		n[f.outcome()]++
 	}
 	return Outcomes{
 		Entries: int64(len(o)) - n[0],

@@ -17,6 +17,8 @@ type loading struct {
 	now      time.Time
 	outcomes outcomeByRank
 	marker   Marker
+	// rereadAt is when terms were read again, if any were.
+	rereadAt time.Time
 }
 
 func (r *run) newLoading(ctx context.Context, snapshot Snapshot) (*loading, error) {
@@ -116,12 +118,12 @@ func (l *loading) restore(ctx context.Context) error {
 
 // loadStored loads the snapshot's own values, which needs no database.
 func (l *loading) loadStored(ctx context.Context) error {
-	writes := Map(l.snapshot.Entries(ctx), func(entry *Entry) Write { return l.writeOf(entry, l.manifest.ReadAt) })
+	writes := Map(l.snapshot.Entries(ctx), l.storedWrite)
 	return l.load(ctx, "loading", Load{Generation: l.manifest.ReadAt, Writes: writes, Keys: l.manifest.Entries, Whole: true})
 }
 
-func (l *loading) writeOf(entry *Entry, readAt time.Time) Write {
-	write := l.Lifetime.Write(entry, readAt)
+func (l *loading) storedWrite(entry *Entry) Write {
+	write := l.Lifetime.Write(entry, l.manifest.ReadAt)
 	if l.StaleFor > 0 && write.Value != nil && !write.ExpiresAt.After(l.now) {
 		return l.Lifetime.staleWrite(entry, l.now, l.StaleFor)
 	}
@@ -134,7 +136,7 @@ func (l *loading) load(ctx context.Context, name string, load Load) error {
 	defer task.End()
 	load.Bytes = int64(float64(l.manifest.RedisBytes) * float64(load.Keys) / float64(l.manifest.Entries))
 	load.Decided = func(writes []Write, outcomes []Outcome) {
-		l.outcomes.record(writes, outcomes)
+		l.outcomes.record(writes, outcomes, load.Generation.Equal(l.rereadAt))
 		task.Add(int64(len(writes)))
 	}
 	load.Earlier = func(yield func(time.Time, Stream[Write]) bool) {

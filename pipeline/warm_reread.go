@@ -57,6 +57,7 @@ func (l *loading) startReread(ctx context.Context, wanted func(rank int64) bool,
 	if err := checkClock(r.reading.ReadAt, now); err != nil {
 		return nil, err
 	}
+	l.rereadAt = r.reading.ReadAt
 	if wanted == nil {
 		r.draft, err = l.Builder.Publisher.Begin(ctx, l.manifest.Shape)
 		r.giveUpDraft(err)

@@ -42,7 +42,7 @@ func (r *run) restoreIsUnfinished() bool {
 func (l *loading) putRight(ctx context.Context, inDoubt func(Outcome) bool) error {
 	// The copy stays as it is while the re-read records new outcomes.
 	restored := slices.Clone(l.outcomes)
-	wanted := func(rank int64) bool { return inDoubt(restored[rank-1]) }
+	wanted := func(rank int64) bool { return inDoubt(restored[rank-1].outcome()) }
 	terms := restored.count(inDoubt)
 	switch {
 	case terms == 0:

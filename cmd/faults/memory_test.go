@@ -9,7 +9,6 @@ import (
 
 	"preheat/cmd/internal/testshop"
 	"preheat/internal/testserver"
-	"preheat/pipeline"
 )
 
 var policies = []string{
@@ -24,8 +23,9 @@ func memoryScenarios() (all []scenario) {
 		scenario{"maxmemory_lowered", func(r *trial) { limitLowered(r, "noeviction") }},
 		scenario{"maxmemory_lowered_evicting", func(r *trial) { limitLowered(r, oneOf(r, policies[1:]...)) }},
 		scenario{"full_lfu_unread", fullOfUnreadKeys},
-		scenario{"few_evicted", func(r *trial) { fewKeysGone(r, false) }},
-		scenario{"few_deleted", func(r *trial) { fewKeysGone(r, true) }},
+		scenario{"few_evicted", fewEvicted},
+		scenario{"few_deleted", fewDeleted},
+		scenario{"few_lapsed", fewLapsed},
 		scenario{"full_lru", func(r *trial) { runsFull(r, oneOf(r, "allkeys-lru", "volatile-lru"), 0) }},
 		scenario{"full_lfu", func(r *trial) { runsFull(r, oneOf(r, "allkeys-lfu", "volatile-lfu"), 0) }},
 		scenario{"full_and_too_small", func(r *trial) { runsFull(r, oneOf(r, "allkeys-lru", "allkeys-lfu"), bulky) }},
@@ -83,37 +83,6 @@ func fullOfUnreadKeys(r *trial) {
 	result := r.Warm()
 	r.liftLimit()
 	r.settle(result)
-}
-
-// fewKeysGone takes two loaded keys away from a server that is evicting. Only the application's own deletes excuse that.
-func fewKeysGone(r *trial, deleted bool) {
-	r.standalone("--maxmemory-policy", "volatile-ttl", "--maxmemory-eviction-tenacity", "0", "--maxmemory-samples", "64")
-	r.fill(0, 5000)
-	r.revise()
-	r.Build()
-	// The lock must outlive the application's keys, which are the ones to be evicted.
-	load := r.startLoad("lock.ttl", "4h")
-	load.reach(products / 4)
-	result := load.strike(func() {
-		pipe := r.cache().Pipeline()
-		pipe.ConfigSet(r.t.Context(), "maxmemory", "1")
-		pipe.ConfigSet(r.t.Context(), "maxmemory", "0")
-		for _, key := range []string{testshop.Key(1), testshop.Key(2)} {
-			if deleted {
-				pipe.Del(r.t.Context(), key)
-			} else {
-				pipe.PExpire(r.t.Context(), key, time.Millisecond)
-			}
-		}
-		if _, err := pipe.Exec(r.t.Context()); err != nil {
-			r.t.Fatal(err)
-		}
-	}).end()
-	if deleted {
-		result.Loads(pipeline.Outcomes{Written: products - 2, Expired: 2})
-		return
-	}
-	r.settle(result.Exits(4))
 }
 
 // fill writes a kilobyte to each of a range of the application's other keys.

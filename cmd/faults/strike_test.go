@@ -48,8 +48,12 @@ func (l *load) reach(place int) {
 
 // strike causes a fault at a random place in the first half of the load, and makes sure that keys were still to be sent afterwards.
 func (l *load) strike(fault func()) *load {
+	l.reach(l.trial.random.IntN(products / 2))
+	return l.strikeNow(fault)
+}
+
+func (l *load) strikeNow(fault func()) *load {
 	r := l.trial
-	l.reach(r.random.IntN(products / 2))
 	l.seenAt, l.reached = time.Now(), 0
 	held := r.read()
 	for _, id := range hottestFirst {

@@ -110,9 +110,10 @@ func (c class) segmentName(loadID string) string {
 	return fmt.Sprintf("%s:%d:%d:%s", c.kind, c.generation, c.until, loadID)
 }
 
+// parseSegmentName fails for a kind that it does not know, so that such a segment is left alone.
 func parseSegmentName(name string) (c class, ok bool) {
 	_, err := fmt.Sscan(strings.ReplaceAll(name, ":", " "), &c.kind, &c.generation, &c.until)
-	return c, err == nil
+	return c, err == nil && (c.kind == valueKind || c.kind == pinnedKind || c.kind == noRowsKind)
 }
 
 // A notes gathers entries to be added to the record.

@@ -2,7 +2,9 @@ package redis
 
 import (
 	"context"
+	"fmt"
 
+	"github.com/dustin/go-humanize"
 	"github.com/redis/go-redis/v9"
 
 	"preheat/pipeline"
@@ -61,7 +63,7 @@ func (c *Cache) swap(ctx context.Context, changes []*change) error {
 		commands = append(commands, group.call(ctx))
 	}
 	if err := c.send(ctx, commands...); err != nil {
-		return err
+		return withSizeAdvice(ctx, err, changes)
 	}
 	for i, ch := range plain {
 		switch set, err := commands[i].(*redis.BoolCmd).Result(); {
@@ -90,4 +92,18 @@ func (c *Cache) swap(ctx context.Context, changes []*change) error {
 		}
 	}
 	return nil
+}
+
+// withSizeAdvice names the limits that a large value may have met. Redis often just hangs up on such a command.
+func withSizeAdvice(ctx context.Context, err error, changes []*change) error {
+	const lowestLimit = 1 << 20
+	largest := 0
+	for _, ch := range changes {
+		largest = max(largest, len(ch.Value), len(ch.seen.value))
+	}
+	if 2*largest < lowestLimit || ctx.Err() != nil {
+		return err
+	}
+	return fmt.Errorf("%w\na value has %s; Redis needs a proto-max-bulk-len above that, and a client-query-buffer-limit above twice that, or lower cache.max_value_size",
+		err, humanize.IBytes(uint64(largest)))
 }

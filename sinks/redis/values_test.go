@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"preheat/internal/config"
 	"preheat/pipeline"
 )
 
@@ -69,5 +70,19 @@ func TestHashesGainAndLoseFields(t *testing.T) {
 		part.Whole = false
 		part.run().want(kept)
 		f.must(f.app.Del(t.Context(), "theirs").Err())
+	}
+}
+
+func TestValueOverTheServersLimitNamesIt(t *testing.T) {
+	t.Parallel()
+	for _, limit := range []string{"proto-max-bulk-len", "client-query-buffer-limit"} {
+		t.Run(limit, func(t *testing.T) {
+			t.Parallel()
+			f, _ := standalone(t, "--"+limit, "1mb")
+			f = f.with(func(f *fixture) { f.settings.Timeout = config.Duration(time.Second) })
+			if err := f.trial(1, f.write(1, "k", strings.Repeat("x", 3<<20))).try(t.Context()); err == nil || !strings.Contains(err.Error(), limit) {
+				t.Errorf("got %v", err)
+			}
+		})
 	}
 }
