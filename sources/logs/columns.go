@@ -27,6 +27,8 @@ type columnSplitter struct {
 	// header is the header's text, or nil. A row may not be wider than width, unless that is 0.
 	header []byte
 	width  int
+	// undoubles is set for TSV that a spreadsheet may have saved.
+	undoubles bool
 
 	separator []byte
 	spans     []cellSpan
@@ -34,23 +36,24 @@ type columnSplitter struct {
 	unquoted  []byte
 }
 
-func (c *columnSplitter) split(text []byte, values [][]byte) (int, error) {
+func (c *columnSplitter) split(text []byte, values [][]byte) (size int, err error) {
 	line, size := firstLine(text)
 	if len(line) == len(c.header) && string(line) == string(c.header) {
 		return size, errNoTerm // Files that were joined repeat their header.
 	}
-	if c.splitPlain(line, values) {
-		return size, nil
+	if !c.splitPlain(line, values) {
+		if size, err = c.readRow(text, max(c.needed, c.width)); err != nil {
+			return size, err
+		}
+		if len(c.cells) < c.needed {
+			return size, errTooFewColumns
+		}
+		for i, column := range c.columns {
+			values[i] = c.cells[column]
+		}
 	}
-	size, err := c.readRow(text, max(c.needed, c.width))
-	if err != nil {
-		return size, err
-	}
-	if len(c.cells) < c.needed {
-		return size, errTooFewColumns
-	}
-	for i, column := range c.columns {
-		values[i] = c.cells[column]
+	if c.undoubles {
+		undoubleQuotes(values)
 	}
 	return size, nil
 }

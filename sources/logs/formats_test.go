@@ -68,6 +68,8 @@ func TestColumns(t *testing.T) {
 		{"a first row that only looks like a header", "q.csv", "x,a\n2,b\n3,a\n", "term: 2, header: false", want},
 		{"another delimiter", "q.csv", "1 a\n2 \"b\"\n3 a\n", "term: 2, delimiter: ' '", want},
 		{"TSV keeps quotes", "q.tsv", "1\t\"a\n2\t\"b\"\n3\t\n", "term: 2", "1 \"a|1 \"b\"|skipped 1"},
+		{"TSV as a spreadsheet saves it", "q.tsv", "1\t\"5\"\" disk\"\r\n2\t\"\"\"a b\"\"\"\r\n", "term: 2", `1 "a b"|1 5" disk`},
+		{"TSV with typed phrases side by side", "q.tsv", "1\t\"a\"\"b\"\n2\t\"c\"\n", "term: 2", `1 "a""b"|1 "c"`},
 		{"TSV that quotes every cell", "q.tsv", "\"id\"\t\"q\"\n1\t\"a\tb\"\n", "term: q", "1 a\tb"},
 		{"a rotated name", "q.tsv.1", "id\tq\n1\ta\n", "term: q", "1 a"},
 		{"parts", "q.csv", "t,q\n1,a\n2,a\n1,a\n,a\n1,\n", "term: {tenant: t, q: q}", "2 1/a|1 2/a|skipped 2"},

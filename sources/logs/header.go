@@ -3,7 +3,6 @@ package logs
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,18 +76,6 @@ func (t table) evidence() int {
 	return t.agreeing
 }
 
-// quotedTSVRow shows that a TSV file is quoted as CSV is. In any other, a quote is what somebody typed.
-var quotedTSVRow = regexp.MustCompile(`^"[^"\t]*"(\t"[^"\t]*")+$`)
-
-func firstRowWithTab(text []byte) []byte {
-	before, _, found := bytes.Cut(text, []byte{'\t'})
-	if !found {
-		return nil
-	}
-	line, _ := firstLine(text[lastLineEnd(before):])
-	return line
-}
-
 // candidateTables reads text in each dialect that the settings allow, the likeliest first.
 func (s *scan) candidateTables(format config.Format, text []byte) (tables []table) {
 	delimiters := []byte(",;\t|")
@@ -97,7 +84,7 @@ func (s *scan) candidateTables(format config.Format, text []byte) (tables []tabl
 	} else if format == config.FormatTSV {
 		delimiters = []byte{'\t'}
 	}
-	quoted := format == config.FormatCSV || quotedTSVRow.Match(firstRowWithTab(text))
+	quoted := format == config.FormatCSV || quotesEveryCell(text)
 	for i, delimiter := range delimiters {
 		if i == 0 || bytes.IndexByte(text, delimiter) >= 0 {
 			tables = append(tables, sampleTable(text, dialect{delimiter: delimiter, quoted: quoted}))
@@ -143,6 +130,7 @@ func (s *scan) columnLayout(format config.Format, head []byte) (*layout, error) 
 		found.header, found.width, l.preamble = header.text, len(header.cells), min(header.end, len(head))
 	}
 	found.needed = slices.Max(found.columns) + 1
+	found.undoubles = !found.quoted && !hasTypedQuotes(head)
 	l.newSplitter = found.fresh
 	if found.quoted {
 		l.lastEnd, l.multiline = found.lastRecordEnd, true
