@@ -3,6 +3,7 @@ package mysqlconn
 import (
 	"context"
 	"net"
+	"syscall"
 	"time"
 )
 
@@ -11,6 +12,10 @@ const (
 	minPause, maxPause = time.Millisecond, 25 * time.Millisecond
 	// pauseBytes is the most that should arrive during a pause. TCP's buffers hold it, so the server never waits.
 	pauseBytes = 64 << 10
+	// A pause is within this part of the time that its reply has taken, which bounds what it can add to that.
+	pauseShare = 8
+	// One long result comes in larger pieces than smallPiece.
+	smallPiece = 4 << 10
 )
 
 // A socket lets a reply that trickles in collect before it reads on. A server sends the result of each
@@ -19,9 +24,10 @@ type socket struct {
 	net.Conn
 	// asked is when the request was sent, and drained when all that had arrived was last read.
 	asked, drained time.Time
-	// These count the bytes of the last reply, of this one, and of this one when it was drained.
-	expected, arrived, arrivedThen int
-	pause                          time.Duration
+	// arrived counts the bytes since then.
+	arrived   int
+	trickling bool
+	pause     time.Duration
 }
 
 func dial(ctx context.Context, network, address string) (net.Conn, error) {
@@ -30,30 +36,40 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	if err != nil || network == "unix" {
 		return conn, err
 	}
-	return &socket{Conn: conn}, nil
+	now := time.Now()
+	return &socket{Conn: conn, asked: now, drained: now}, nil
 }
 
 func (s *socket) Write(request []byte) (int, error) {
-	if s.arrived > 0 {
-		now := time.Now()
-		*s = socket{Conn: s.Conn, asked: now, drained: now, expected: s.arrived}
-	}
+	now := time.Now()
+	s.asked, s.drained, s.arrived, s.trickling, s.pause = now, now, 0, false, 0
 	return s.Conn.Write(request)
 }
 
-// Read pauses for half of what is left of a reply like the last one, so as to be awake at its end.
-// In case this one is shorter, the pause is also within half of the time that it has taken.
 func (s *socket) Read(buffer []byte) (int, error) {
 	if s.pause >= minPause {
+		// The runtime's poller would still wake for each piece.
+		s.wakeFrom(pauseBytes)
 		time.Sleep(s.pause)
+		s.wakeFrom(1)
 	}
 	n, err := s.Conn.Read(buffer)
 	s.arrived, s.pause = s.arrived+n, 0
-	if 0 < n && n < len(buffer) && s.arrived < s.expected {
+	if 0 < n && n < len(buffer) {
 		now := time.Now()
-		perByte := now.Sub(s.drained) / time.Duration(s.arrived-s.arrivedThen)
-		s.pause = min(maxPause, now.Sub(s.asked)/2, perByte*time.Duration(min(pauseBytes, (s.expected-s.arrived)/2)))
-		s.drained, s.arrivedThen = now, s.arrived
+		if s.trickling = s.trickling || s.arrived < smallPiece; s.trickling {
+			filling := now.Sub(s.drained) / time.Duration(s.arrived) * pauseBytes
+			s.pause = min(maxPause, filling, max(minPause, now.Sub(s.asked)/pauseShare))
+		}
+		s.drained, s.arrived = now, 0
 	}
 	return n, err
+}
+
+// wakeFrom sets how many bytes make the socket readable. It fails only on a closed socket, which the next read reports.
+func (s *socket) wakeFrom(bytes int) {
+	if tcp, ok := s.Conn.(*net.TCPConn); ok {
+		raw, _ := tcp.SyscallConn()
+		_ = raw.Control(func(fd uintptr) { _ = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVLOWAT, bytes) })
+	}
 }

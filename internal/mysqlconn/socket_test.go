@@ -29,26 +29,28 @@ func (t *trickle) Read(buffer []byte) (int, error) {
 	return n, nil
 }
 
-func TestSocketWakesSeldomAndEndsOnTime(t *testing.T) {
+func TestSocketWakesSeldomAndAddsLittleTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		server := &trickle{piece: 200, interval: 50 * time.Microsecond}
-		conn, buffer := &socket{Conn: server}, make([]byte, 32<<10)
+		const interval = 50 * time.Microsecond
+		server := &trickle{interval: interval}
+		conn, buffer := &socket{Conn: server}, make([]byte, 128<<10)
 		for _, c := range []struct {
-			name              string
-			pieces, mostReads int
-			mostDelay         time.Duration
+			name                     string
+			piece, pieces, mostReads int
+			mostDelay                time.Duration
 		}{
-			{"the first reply", 2000, 2000, 0},
-			{"one like it", 2000, 120, 0},
-			{"a shorter one", 100, 60, 50 * server.interval},
-			{"a single piece", 1, 1, 0},
+			{"many statements", 200, 2000, 40, 2000 * interval / pauseShare},
+			{"a few statements", 200, 3, 2, minPause},
+			{"one short result", 200, 1, 1, 0},
+			{"one long result", 16 << 10, 2000, 2000, 0},
+			{"a fast stream of small pieces", 4000, 2000, 2000, 0},
 		} {
-			server.total = c.pieces * server.piece
+			server.piece, server.total = c.piece, c.pieces*c.piece
 			_, _ = conn.Write([]byte("request"))
 			for server.sent < server.total {
 				_, _ = conn.Read(buffer)
 			}
-			if delay := time.Since(server.asked) - time.Duration(c.pieces)*server.interval; server.reads > c.mostReads || delay > c.mostDelay {
+			if delay := time.Since(server.asked) - time.Duration(c.pieces)*interval; server.reads > c.mostReads || delay > c.mostDelay {
 				t.Errorf("%s took %d reads and came %s late", c.name, server.reads, delay)
 			}
 		}
