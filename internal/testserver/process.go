@@ -3,10 +3,12 @@
 package testserver
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -88,6 +90,19 @@ func Start(t testing.TB, cmd *exec.Cmd, dir string, ready func() error) *Process
 	}
 	t.Cleanup(process.Kill)
 	return process
+}
+
+// allOnceStarted is the readiness of servers that need each other: only the last to start waits, and it waits for all.
+func allOnceStarted[Server any](servers []*Server, ready func(*Server) error) func() error {
+	return func() (err error) {
+		if slices.Contains(servers, nil) {
+			return nil
+		}
+		for _, server := range servers {
+			err = errors.Join(err, ready(server))
+		}
+		return err
+	}
 }
 
 func (p *Process) hasExited() bool {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -40,7 +41,10 @@ func newEtcdLock(name string, section config.Lock) (*etcdLock, error) {
 	reconnect.Backoff.BaseDelay, reconnect.Backoff.MaxDelay = pollEvery, 5*pollEvery
 	lock := &etcdLock{key: cluster.path + "/" + name, ttl: section.TTL.Std(), settings: clientv3.Config{
 		Endpoints: cluster.addrs, Username: cluster.user, Password: cluster.password,
-		Logger: zap.NewNop(), DialOptions: []grpc.DialOption{grpc.WithConnectParams(reconnect)},
+		Logger: zap.NewNop(),
+		// Without the library's service config, a client keeps to the first member that answers. With it, the three
+		// requests that take the lock go to three members in turn, and one silent member spoils every attempt.
+		DialOptions: []grpc.DialOption{grpc.WithConnectParams(reconnect), grpc.WithDisableServiceConfig()},
 	}}
 	if cluster.scheme != "https" {
 		if section.TLS != (config.TLS{}) {
@@ -54,7 +58,9 @@ func newEtcdLock(name string, section config.Lock) (*etcdLock, error) {
 	return lock, nil
 }
 
-func (e *etcdLock) claim(token string) claim { return &etcdClaim{etcdLock: e, token: token} }
+func (e *etcdLock) claim(token string) claim {
+	return &etcdClaim{etcdLock: e, token: token, addrs: e.settings.Endpoints}
+}
 
 func (e *etcdLock) refused(err error) bool {
 	return errors.Is(err, rpctypes.ErrAuthFailed) || errors.Is(err, rpctypes.ErrPermissionDenied) || errors.Is(err, rpctypes.ErrUserEmpty)
@@ -64,7 +70,9 @@ func (e *etcdLock) close() error { return nil }
 
 type etcdClaim struct {
 	*etcdLock
-	token  string
+	token string
+	// addrs is the order in which members are tried.
+	addrs  []string
 	client *clientv3.Client
 	lease  clientv3.LeaseID
 }
@@ -77,11 +85,11 @@ func (c *etcdClaim) connect(ctx context.Context) (err error) {
 	life, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	keep := context.AfterFunc(ctx, abandon)
 	settings := c.settings
-	settings.Context = life
+	settings.Context, settings.Endpoints = life, c.addrs
 	c.client, err = clientv3.New(settings)
 	if !keep() {
 		c.disconnect()
-		return c.explain(context.Cause(ctx))
+		return context.Cause(ctx)
 	}
 	return err
 }
@@ -93,59 +101,82 @@ func (c *etcdClaim) disconnect() {
 	}
 }
 
-// explain stands in for the library, which reports any failure to connect as a deadline.
-func (c *etcdClaim) explain(err error) error {
+// ask sends requests to one member, and again to the next if that one gives no clear answer.
+func (c *etcdClaim) ask(ctx context.Context, requests func(context.Context) error) (err error) {
+	for range c.addrs {
+		err = c.askOne(ctx, requests)
+		if err == nil || errors.Is(err, errTaken) || errors.Is(err, errGone) || c.refused(err) {
+			return err
+		}
+		if len(c.addrs) > 1 {
+			c.disconnect()
+			c.addrs = slices.Concat(c.addrs[1:], c.addrs[:1])
+		}
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	// The library reports any failure to connect as a deadline.
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, errNoAnswer) {
 		return fmt.Errorf("%w from %s, which may be down, lack a quorum, or need other lock.tls settings", errNoAnswer, strings.Join(c.settings.Endpoints, ", "))
 	}
 	return err
 }
 
+func (c *etcdClaim) askOne(ctx context.Context, requests func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, memberLimit(c.ttl))
+	defer cancel()
+	if err := c.connect(ctx); err != nil {
+		return err
+	}
+	return requests(clientv3.WithRequireLeader(ctx))
+}
+
 // read returns an empty token for a lock that is free.
 func (c *etcdClaim) read(ctx context.Context) (token string, lease clientv3.LeaseID, err error) {
-	if err := c.connect(ctx); err != nil {
-		return "", 0, err
-	}
-	reply, err := c.client.Get(clientv3.WithRequireLeader(ctx), c.key)
+	reply, err := c.client.Get(ctx, c.key)
 	if err != nil || len(reply.Kvs) == 0 {
-		return "", 0, c.explain(err)
+		return "", 0, err
 	}
 	return string(reply.Kvs[0].Value), clientv3.LeaseID(reply.Kvs[0].Lease), nil
 }
 
-// take reads first, so that waiting writes nothing to the cluster's log.
 func (c *etcdClaim) take(ctx context.Context) (time.Duration, error) {
+	return c.ttl, c.ask(ctx, c.create)
+}
+
+// create reads first, so that waiting writes nothing to the cluster's log.
+func (c *etcdClaim) create(ctx context.Context) error {
 	token, lease, err := c.read(ctx)
 	switch {
 	case err != nil:
-		return 0, err
+		return err
 	case token == c.token:
 		c.lease = lease
-		return c.ttl, c.renew(ctx)
+		return c.extend(ctx)
 	case token != "":
-		return 0, errTaken
+		return errTaken
 	}
 	granted, err := c.client.Grant(ctx, wholeSeconds(c.ttl))
 	if err != nil {
-		return 0, c.explain(err)
+		return err
 	}
 	c.lease = granted.ID
 	reply, err := c.client.Txn(ctx).If(clientv3.Compare(clientv3.CreateRevision(c.key), "=", 0)).
 		Then(clientv3.OpPut(c.key, c.token, clientv3.WithLease(c.lease))).Commit()
 	if err == nil && !reply.Succeeded {
-		err = errTaken
+		return errTaken
 	}
-	return c.ttl, c.explain(err)
+	return err
 }
 
-func (c *etcdClaim) renew(ctx context.Context) error {
-	// Requests go to the members in turn, so leave time to get past a silent one.
-	ctx, cancel := context.WithTimeout(ctx, attemptLimit(c.ttl)/2)
-	defer cancel()
-	if _, err := c.client.KeepAliveOnce(clientv3.WithRequireLeader(ctx), c.lease); errors.Is(err, rpctypes.ErrLeaseNotFound) {
+func (c *etcdClaim) renew(ctx context.Context) error { return c.ask(ctx, c.extend) }
+
+func (c *etcdClaim) extend(ctx context.Context) error {
+	if _, err := c.client.KeepAliveOnce(ctx, c.lease); errors.Is(err, rpctypes.ErrLeaseNotFound) {
 		return fmt.Errorf("%w, since its lease has ended", errGone)
 	} else if err != nil {
-		return c.explain(err)
+		return err
 	}
 	token, _, err := c.read(ctx)
 	if err == nil && token != c.token {
@@ -154,8 +185,11 @@ func (c *etcdClaim) renew(ctx context.Context) error {
 	return err
 }
 
-func (c *etcdClaim) holder(ctx context.Context) (string, time.Time, error) {
-	token, _, err := c.read(ctx)
+func (c *etcdClaim) holder(ctx context.Context) (token string, _ time.Time, err error) {
+	err = c.ask(ctx, func(ctx context.Context) (err error) {
+		token, _, err = c.read(ctx)
+		return err
+	})
 	return token, time.Time{}, err
 }
 
@@ -164,6 +198,10 @@ func (c *etcdClaim) release(ctx context.Context) error {
 	if c.lease == clientv3.NoLease {
 		return nil
 	}
-	_, err := c.client.Revoke(ctx, c.lease)
-	return c.explain(err)
+	return c.ask(ctx, func(ctx context.Context) error {
+		if _, err := c.client.Revoke(ctx, c.lease); !errors.Is(err, rpctypes.ErrLeaseNotFound) {
+			return err
+		}
+		return nil
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"preheat/pipeline"
 )
@@ -16,6 +17,9 @@ type members struct {
 	// The rest is common to all, and may be given on any of them.
 	scheme, user, password, path string
 }
+
+// memberLimit is how long one member may be silent before the next is tried.
+func memberLimit(ttl time.Duration) time.Duration { return max(time.Second, attemptLimit(ttl)/2) }
 
 // parseMembers reads entries of the form [SCHEME://][USER:PASSWORD@]HOST[:PORT][/PATH].
 // Its errors quote nothing: in a URL that does not parse, any part may be the password.

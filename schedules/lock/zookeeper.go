@@ -28,7 +28,7 @@ func newZooKeeperLock(name string, section config.Lock) (*zooKeeperLock, error) 
 }
 
 func (z *zooKeeperLock) claim(token string) claim {
-	return &zooKeeperClaim{zooKeeperLock: z, token: token}
+	return &zooKeeperClaim{zooKeeperLock: z, token: token, hosts: zooKeeperHosts{silenceLimit: memberLimit(z.ttl)}}
 }
 
 func (z *zooKeeperLock) refused(err error) bool {
@@ -42,6 +42,7 @@ type zooKeeperClaim struct {
 	*zooKeeperLock
 	token    string
 	conn     *zk.Conn
+	hosts    zooKeeperHosts
 	loggedIn atomic.Bool
 	// granted is the session's timeout in milliseconds, which the server may make shorter than was asked.
 	granted atomic.Int32
@@ -58,12 +59,12 @@ func (c *zooKeeperClaim) Printf(format string, args ...any) {
 // ask runs requests, for which the library takes no context.
 func (c *zooKeeperClaim) ask(ctx context.Context, requests func() error) (err error) {
 	if c.conn == nil {
-		hosts := &zooKeeperHosts{greetingLimit: max(time.Second, attemptLimit(c.ttl)/2)}
-		if c.conn, _, err = zk.Connect(c.ensemble.addrs, c.ttl, zk.WithLogger(c), zk.WithHostProvider(hosts), zk.WithDialer(hosts.dial)); err != nil {
+		if c.conn, _, err = zk.Connect(c.ensemble.addrs, c.ttl, zk.WithLogger(c), zk.WithHostProvider(&c.hosts), zk.WithDialer(c.hosts.dial)); err != nil {
 			return err
 		}
 	}
 	err = redisconn.Promptly(ctx, func() error {
+		defer c.hosts.leaveIfSilent()()
 		if c.ensemble.user != "" && !c.loggedIn.Load() {
 			if err := c.conn.AddAuth("digest", []byte(c.ensemble.user+":"+c.ensemble.password)); err != nil {
 				return err
