@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptrace"
 	"strings"
 	"time"
 
@@ -21,6 +22,8 @@ type cluster struct {
 	connector *trino.Connector
 	host      string
 	secrets   *strings.Replacer
+	// silenceLimit bounds the wait for each reply. A working cluster replies every second or so, even with no rows to give.
+	silenceLimit time.Duration
 }
 
 // rows are an answer that ends with its context.
@@ -40,6 +43,8 @@ func (r *rows) scan(columns ...any) (bool, error) {
 
 // query hands the answer to read. If that returns early, or ctx ends, the query is cancelled on the cluster.
 func (c *cluster) query(ctx context.Context, text string, read func(*rows) error) error {
+	ctx, stopWatching := c.untilSilent(ctx)
+	defer stopWatching()
 	db := sql.OpenDB(c.connector)
 	defer db.Close()
 	// Before the first row, the client cancels a query when its context ends. After it, only when
@@ -55,6 +60,22 @@ func (c *cluster) query(ctx context.Context, text string, read func(*rows) error
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, abandon) })()
 	defer answer.Close()
 	return read(&rows{Rows: answer, ctx: ctx, cluster: c})
+}
+
+// untilSilent returns a context that ends when a request made under it goes unanswered. The client would wait for ten hours.
+func (c *cluster) untilSilent(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, end := context.WithCancelCause(ctx)
+	alarm := time.AfterFunc(c.silenceLimit, func() {
+		end(fmt.Errorf("the Trino cluster at %s has not answered for %s; check its coordinator, and run again", c.host, c.silenceLimit))
+	})
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn:              func(string) { alarm.Reset(c.silenceLimit) },
+		GotFirstResponseByte: func() { alarm.Stop() },
+	})
+	return ctx, func() {
+		alarm.Stop()
+		end(nil)
+	}
 }
 
 // faultsOfSettings are the errors by which Trino says that the SQL in the config is wrong.
@@ -74,9 +95,6 @@ func (c *cluster) explain(ctx context.Context, err error) error {
 			return pipeline.Usagef("the query made from logs.trino is refused: %s; check its table, term, time, partition and filter", message)
 		}
 		return fmt.Errorf("the query failed on Trino at %s: %s (%s)", c.host, message, fault.ErrorName)
-	}
-	if errors.Is(err, trino.ErrQueryCancelled) {
-		return fmt.Errorf("the query was cancelled on Trino at %s", c.host)
 	}
 	problem := "cannot query Trino"
 	if failed, ok := errors.AsType[*trino.ErrQueryFailed](err); ok {

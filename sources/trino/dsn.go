@@ -23,7 +23,7 @@ func clusterAt(dsn string, zone *time.Location) (*cluster, error) {
 		return nil, pipeline.Usagef("logs.trino.dsn is not of the form https://USER:PASSWORD@HOST:PORT/CATALOG/SCHEMA; " +
 			"in the password and the parameters, write @ / ? # %% as %%40 %%2F %%3F %%23 %%25")
 	}
-	c := &cluster{host: address.Host, secrets: secretsOf(address)}
+	c := &cluster{host: address.Host, secrets: secretsOf(address), silenceLimit: 2 * time.Minute}
 	settings, err := trino.ParseDSN(dsn)
 	if err == nil {
 		settings.Source = cmp.Or(address.Query().Get("source"), "preheat")
