@@ -87,7 +87,7 @@ func download(ctx context.Context, url string) (File, error) {
 	defer content.Close()
 	if _, err := io.Copy(file, content); err != nil {
 		_ = file.Close()
-		return File{}, err
+		return File{}, ExplainFullDisk(url, err)
 	}
 	return File{io.NewSectionReader(file, 0, object.Size), file}, nil
 }

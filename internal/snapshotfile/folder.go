@@ -31,8 +31,8 @@ func (f folder) List(context.Context) ([]string, error) {
 }
 
 func (f folder) Draft(ctx context.Context, job string) (*os.File, error) {
-	// The umask alone decides who may read, since the warmer may run as another user.
-	if err := os.MkdirAll(string(f), 0o777); err != nil {
+	// The folder keeps strangers out, and not the files' modes, so that the warmer can read what root has built there.
+	if err := os.MkdirAll(string(f), 0o770); err != nil {
 		return nil, err
 	}
 	names, err := f.List(ctx)

@@ -2,8 +2,11 @@ package snapshotfile
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
+	"syscall"
 
 	"preheat/internal/objectstore"
 	"preheat/pipeline"
@@ -31,6 +34,17 @@ func StoreAt(ctx context.Context, dir string) (Store, error) {
 		return bucketAt(ctx, dir)
 	}
 	return folder(dir), nil
+}
+
+// ExplainFullDisk names the cause and the remedy if err came from a full disk, on the way to or from a path or URL.
+func ExplainFullDisk(path string, err error) error {
+	switch {
+	case !errors.Is(err, syscall.ENOSPC):
+		return err
+	case objectstore.IsURL(path):
+		return fmt.Errorf("%w in %s, which it passes through; set TMPDIR to a folder with room for two snapshots", syscall.ENOSPC, os.TempDir())
+	}
+	return fmt.Errorf("%w; make room there for one snapshot more than snapshot.keep", syscall.ENOSPC)
 }
 
 // A File is a published file, open for reading.

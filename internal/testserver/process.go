@@ -114,9 +114,6 @@ func (p *Process) hasExited() bool {
 	}
 }
 
-// PID returns the process id.
-func (p *Process) PID() int { return p.cmd.Process.Pid }
-
 // Kill ends the server as a crash would, and waits for it.
 func (p *Process) Kill() {
 	_ = p.cmd.Process.Kill()

@@ -58,9 +58,6 @@ func startZooKeeper(t testing.TB, size int, settings []string) []*ZooKeeper {
 	return members
 }
 
-// URL is the server's address as a config gives it.
-func (z *ZooKeeper) URL() string { return "zk://" + z.Addr }
-
 func (z *ZooKeeper) serving() error {
 	conn, err := net.Dial("tcp", z.Addr)
 	if err != nil {

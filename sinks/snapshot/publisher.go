@@ -38,7 +38,7 @@ func (p *Publisher) Begin(ctx context.Context, shape pipeline.Shape) (pipeline.S
 }
 
 func (p *Publisher) failed(err error) error {
-	return fmt.Errorf("cannot write a snapshot to %s (snapshot.dir): %w", p.settings.Dir, err)
+	return fmt.Errorf("cannot write a snapshot to %s (snapshot.dir): %w", p.settings.Dir, snapshotfile.ExplainFullDisk(p.settings.Dir, err))
 }
 
 type draft struct {

@@ -167,15 +167,15 @@ func TestOnlyOurOwnLeftoversAreRemoved(t *testing.T) {
 	}
 }
 
-func TestTheUmaskDecidesWhoMayRead(t *testing.T) {
+func TestANewFolderIsClosedToOtherUsers(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "snapshots")
-	defer syscall.Umask(syscall.Umask(0o027))
+	defer syscall.Umask(syscall.Umask(0o022))
 	newJob("a", dir, 1).publish(t, 0, "v")
 	if mode := must(os.Stat(dir)).Mode().Perm(); mode != 0o750 {
 		t.Errorf("the folder has mode %o", mode)
 	}
 	for _, name := range namesIn(dir) {
-		if mode := must(os.Stat(filepath.Join(dir, name))).Mode().Perm(); mode != 0o640 {
+		if mode := must(os.Stat(filepath.Join(dir, name))).Mode().Perm(); mode != 0o644 {
 			t.Errorf("%s has mode %o", name, mode)
 		}
 	}
