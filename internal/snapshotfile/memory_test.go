@@ -20,7 +20,7 @@ func liveHeap() uint64 {
 }
 
 func TestMemoryDoesNotGrowWithTheSnapshot(t *testing.T) {
-	const batches, limit = 20, 3 * groupBytes
+	const batches, limit = 20, 48 << 20
 	noise := make([]byte, 500_000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	batch := numbered(0, 20, noise)

@@ -21,7 +21,7 @@ const (
 	pageEntries = 1000
 	pageBytes   = 1 << 20
 	// groupBytes bounds a row group, which the library holds in memory.
-	groupBytes = 32 << 20
+	groupBytes = 8 << 20
 	// numberBytes is what an entry weighs apart from its text.
 	numberBytes = 32
 )
