@@ -50,7 +50,7 @@ soak: ## Repeat the fault scenarios with random timing: ROUNDS=200
 	go test ./cmd/faults -count 1 -timeout 2h -v -rounds $(ROUNDS)
 
 bench: ## Time each stage and the whole job beside the peers: BENCH=regexp
-	@.ci/install redis mariadb mysql duckdb zstd seaweedfs trino
+	@.ci/install redis mariadb mysql duckdb zstd xz bzip2 seaweedfs trino
 	go test -tags heavy ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 3h
 
 lint: $(LINT) ## Run go vet and golangci-lint on all code
