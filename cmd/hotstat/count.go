@@ -53,17 +53,17 @@ Logs and settings are found as by ` + "`hotstat top`.",
 		if err := checkCountPaths(settings, *out); err != nil {
 			return err
 		}
-		file, err := counts.Create(*out, settings.Shape(), settings.Normalize)
+		file, err := counts.Create(*out, settings.Shape())
 		if err != nil {
 			return err
 		}
 		defer file.Discard()
-		all, err := logs.New(settings, config.Select{}, bounds, app.Observer).CountByDay(command.Context(), day)
+		all, history, err := logs.New(settings, config.Select{}, bounds, app.Observer).CountByDay(command.Context(), day)
 		if err != nil {
 			return err
 		}
 		defer all.Close()
-		if err := file.Publish(all.Terms); err != nil {
+		if err := file.Publish(all.Terms, history); err != nil {
 			return err
 		}
 		tally := all.Tally

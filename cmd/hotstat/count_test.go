@@ -18,6 +18,41 @@ func TestSavedCountsSumToACountOfTheLogs(t *testing.T) {
 	d.prints("hotstat count --out counts/web1.parquet counts && rm counts/web2.parquet && hotstat top --top 100% counts", all)
 }
 
+func TestTheSettingsOfRawLogsReadTheirSavedCounts(t *testing.T) {
+	request := func(target, status string) string {
+		return `1.2.3.4 - - [01/Mar/2026:10:00:00 +0100] "GET ` + target + ` HTTP/1.1" ` + status + " 1\n"
+	}
+	d := newDesk(t, "s.csv", tenantSearches, "n.tsv", "hat\t2\t2026-03-01\n%2541\t1\t2026-03-02\n",
+		"a.log", request("/item/1?q=a", "200")+request("/item/1?q=a", "404")+request("/item/x/item/2?q=b", "200"))
+	for _, raw := range [][2]string{
+		{"a.log", "--format access --term param:q --include status=^2 --exclude agent=bot --encoding gbk"},
+		{"a.log", "--format access --term path --pattern '/item/(.+)'"},
+		{"a.log", "--format access --term id=path --term q=param:q --pattern '/item/(?P<id>.+)'"},
+		{"a.log", `--format regex --pattern '\[(?P<at>.*)\].*q=(\w)' --time at`},
+		{"n.tsv", "--term 1 --weight 2 --time 3 --normalize urldecode"},
+		{"s.csv", "--term q --time ts"},
+	} {
+		top := "hotstat top --top 100% --since 2026-01-01 " + raw[1]
+		d.prints("hotstat count --out c.parquet "+raw[1]+" "+raw[0]+" && "+top+" "+raw[0]+" >want && "+top+" c.parquet | cmp - want", "")
+	}
+
+	const items = " --format access --term path --pattern '/item/(.+)' --normalize urldecode "
+	d.prints("hotstat count --out c.parquet"+items+"a.log && hotstat count --out merged.parquet c.parquet && hotstat top --top 100%"+items+"merged.parquet", "2\t1\n1\tx/item/2\n")
+	d.prints("hotstat top --include term=^x merged.parquet", "1\tx/item/2\n")
+	d.fails("hotstat top --pattern '/items?/(.+)' merged.parquet", 2, "this logs.pattern", "pattern: /item/(.+)")
+	d.fails("hotstat top --term 1 merged.parquet", 2, `the field "1"`)
+	d.fails("hotstat top"+items+"--exclude agent=bot merged.parquet", 2, `the field "agent"`)
+}
+
+func TestSavedTermsAreDecodedOnce(t *testing.T) {
+	d := newDesk(t, "q.log", "%2541\n")
+	d.prints("hotstat count --day 2026-03-01 --normalize urldecode,trim --out c.parquet q.log && hotstat count --out merged.parquet c.parquet", "")
+	for _, steps := range []string{"urldecode", "urldecode,trim", "lower,urldecode"} {
+		d.prints("hotstat top --normalize "+steps+" c.parquet merged.parquet", "2\t%41\n")
+	}
+	d.prints("hotstat top --normalize urldecode,urldecode merged.parquet", "1\tA\n")
+}
+
 // The file is never written again: it stands for what users have stored.
 func TestCountsSavedByTheFirstVersionStillSum(t *testing.T) {
 	saved, err := os.ReadFile("../../testdata/counts/format-1.parquet")

@@ -3,12 +3,9 @@ package savedcounts
 
 import (
 	"encoding/binary"
-	"slices"
-	"strings"
 	"time"
 
 	"preheat/pipeline"
-	"preheat/pipeline/normalize"
 )
 
 // The columns beside those of the term's parts.
@@ -16,28 +13,6 @@ const (
 	DayColumn   = "day"
 	CountColumn = "count"
 )
-
-// MarkKey is in the footer of saved counts. Its value is the Mark of the steps that their terms have been through.
-const MarkKey = "preheat.counts.normalize"
-
-// Mark names normalisation steps.
-func Mark(steps []normalize.Step) string {
-	names := make([]string, len(steps))
-	for i, step := range steps {
-		names[i] = string(step)
-	}
-	return "[" + strings.Join(names, ", ") + "]"
-}
-
-// StepsLeft returns the steps that terms saved under mark have yet to go through: all of them, unless the mark names their beginning.
-func StepsLeft(mark string, steps []normalize.Step) []normalize.Step {
-	for last := range slices.Backward(steps) {
-		if mark == Mark(steps[:last+1]) {
-			return steps[last+1:]
-		}
-	}
-	return steps
-}
 
 const dayBytes = 4
 

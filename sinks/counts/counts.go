@@ -17,7 +17,6 @@ import (
 
 	"preheat/internal/savedcounts"
 	"preheat/pipeline"
-	"preheat/pipeline/normalize"
 )
 
 // A File is saved counts being written. Nothing is at its path until Publish.
@@ -37,8 +36,8 @@ const (
 	rowBytes = 16
 )
 
-// Create begins a file for terms of a shape that have been through steps. Discard it when done.
-func Create(path string, shape pipeline.Shape, steps []normalize.Step) (*File, error) {
+// Create begins a file for terms of a shape. Discard it when done.
+func Create(path string, shape pipeline.Shape) (*File, error) {
 	schema, err := schemaOf(shape)
 	if err != nil {
 		return nil, err
@@ -53,8 +52,7 @@ func Create(path string, shape pipeline.Shape, steps []normalize.Step) (*File, e
 	if f.pending, err = renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644)); err != nil {
 		return nil, f.explain(err)
 	}
-	f.writer = parquet.NewGenericWriter[any](f.pending, schema, parquet.Compression(&zstd.Codec{Level: zstd.SpeedFastest}),
-		parquet.KeyValueMetadata(savedcounts.MarkKey, savedcounts.Mark(steps)))
+	f.writer = parquet.NewGenericWriter[any](f.pending, schema, parquet.Compression(&zstd.Codec{Level: zstd.SpeedFastest}))
 	return f, nil
 }
 
@@ -76,8 +74,8 @@ func mayReplace(path string) bool {
 	if err != nil {
 		return false
 	}
-	_, saved := existing.Lookup(savedcounts.MarkKey)
-	return saved
+	history, _ := savedcounts.HistoryOf(existing)
+	return history != nil
 }
 
 // schemaOf goes through a struct, since the library's own groups put their columns in alphabetical order.
@@ -98,7 +96,10 @@ func schemaOf(shape pipeline.Shape) (*parquet.Schema, error) {
 }
 
 // Publish writes counts whose terms savedcounts.CutDay takes apart, and puts the file in place.
-func (f *File) Publish(counts pipeline.Stream[pipeline.Count]) error {
+func (f *File) Publish(counts pipeline.Stream[pipeline.Count], history savedcounts.History) error {
+	for key, value := range history.Footer() {
+		f.writer.SetKeyValueMetadata(key, value)
+	}
 	buffered := 0
 	for batch, err := range pipeline.Ahead(counts) {
 		if err != nil {

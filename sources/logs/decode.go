@@ -103,10 +103,10 @@ func peek(reader *bufio.Reader, n int) ([]byte, error) {
 	return head, err
 }
 
-// needsDecoding is false for UTF-8 with no byte order mark, which is read as it lies.
+// needsDecoding is false for UTF-8 with no byte order mark, which is read as it lies, and for Parquet.
 func needsDecoding(head []byte, encoding config.Encoding) bool {
 	const lowestMark = 0xef
-	return encoding.Charset != nil || len(head) > 0 && head[0] >= lowestMark
+	return encoding.Charset != nil && !isParquet(head) || len(head) > 0 && head[0] >= lowestMark
 }
 
 func decode(text io.Reader, encoding config.Encoding) io.Reader {

@@ -35,11 +35,12 @@ const absent = -1
 type layout struct {
 	// fields names the wanted fields, each once. The first is of the term.
 	fields []string
-	// These are indexes into fields. filters lists the includes and then the excludes.
+	// These are indexes into fields. filters lists the includes and then the excludes, and may hold absent.
 	terms, filters []int
 	time, weight   int
-	// steps are the configured ones, but for those that saved counts have already been through.
-	steps []normalize.Step
+	// matched is set if the pattern picks the term out of its field. steps follow that.
+	matched bool
+	steps   []normalize.Step
 	// typedTime is set if the time is not text in the log, so that no layout applies.
 	typedTime bool
 
@@ -52,12 +53,33 @@ type layout struct {
 }
 
 // fieldDefaults are the fields that a format reads when the settings name none.
-type fieldDefaults struct{ term, time, weight string }
+type fieldDefaults struct{ term, time string }
+
+// fieldNames are the fields to read for each purpose. An empty name is not read.
+type fieldNames struct {
+	terms, filters []string
+	time, weight   string
+}
+
+func (s *scan) namedFields(defaults fieldDefaults) fieldNames {
+	names := fieldNames{time: cmp.Or(s.settings.Time, defaults.time), weight: s.settings.Weight}
+	for _, name := range s.terms.Fields {
+		names.terms = append(names.terms, cmp.Or(name, defaults.term))
+	}
+	for _, filter := range slices.Concat(s.settings.Include, s.settings.Exclude) {
+		names.filters = append(names.filters, filter.Field)
+	}
+	return names
+}
 
 func (s *scan) newLayout(defaults fieldDefaults) (*layout, error) {
-	l := &layout{time: absent, steps: s.settings.Normalize, lastEnd: lastLineEnd}
-	want := func(name, fallback string) int {
-		if name = cmp.Or(name, fallback); name == "" {
+	return s.layoutOf(s.namedFields(defaults))
+}
+
+func (s *scan) layoutOf(names fieldNames) (*layout, error) {
+	l := &layout{time: absent, matched: s.terms.Groups != nil, steps: s.settings.Normalize, lastEnd: lastLineEnd}
+	want := func(name string) int {
+		if name == "" {
 			return absent
 		}
 		if !slices.Contains(l.fields, name) {
@@ -65,15 +87,15 @@ func (s *scan) newLayout(defaults fieldDefaults) (*layout, error) {
 		}
 		return slices.Index(l.fields, name)
 	}
-	for _, name := range s.terms.Fields {
-		l.terms = append(l.terms, want(name, defaults.term))
+	for _, name := range names.terms {
+		l.terms = append(l.terms, want(name))
 	}
-	for _, filter := range slices.Concat(s.settings.Include, s.settings.Exclude) {
-		l.filters = append(l.filters, want(filter.Field, ""))
+	for _, name := range names.filters {
+		l.filters = append(l.filters, want(name))
 	}
-	l.weight = want(s.settings.Weight, defaults.weight)
+	l.weight = want(names.weight)
 	if s.need != timeIfBounded {
-		l.time = want(s.settings.Time, defaults.time)
+		l.time = want(names.time)
 	}
 	switch {
 	case l.time != absent || s.need != timeRequired:

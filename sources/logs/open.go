@@ -83,7 +83,7 @@ func (s *scan) prepare(text *textLog, raw io.Reader, format config.Format, head 
 			return err
 		}
 	}
-	if format == "" && bytes.HasPrefix(head, []byte("PAR1\x15")) {
+	if isParquet(head) {
 		return errIsParquet
 	}
 	if text.layout, err = s.layoutFor(format, head); err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"preheat/internal/config"
 	"preheat/internal/objectstore"
 	"preheat/internal/savedcounts"
 	"preheat/pipeline"
@@ -27,6 +28,9 @@ type parquetLog struct {
 	columns []parquet.LeafColumn
 	taken   atomic.Int64
 }
+
+// isParquet knows the magic number, and the first byte of the page header that follows it.
+func isParquet(head []byte) bool { return bytes.HasPrefix(head, []byte("PAR1\x15")) }
 
 func (s *scan) openParquet(ctx context.Context, in *input) (openLog, error) {
 	if in.openAt == nil {
@@ -83,19 +87,25 @@ func (p *parquetLog) readFooter() (err error) {
 	if err != nil {
 		return p.damaged(err)
 	}
-	defaults := fieldDefaults{term: pipeline.DefaultPart}
-	mark, saved := file.Lookup(savedcounts.MarkKey)
-	if saved {
-		defaults.time, defaults.weight = savedcounts.DayColumn, savedcounts.CountColumn
+	history, err := savedcounts.HistoryOf(file)
+	if err != nil {
+		return p.damaged(err)
 	}
-	if p.layout, err = p.scan.newLayout(defaults); err != nil {
-		return err
-	}
-	p.layout.steps = savedcounts.StepsLeft(mark, p.layout.steps)
 	paths := file.Schema().Columns()
 	names := make([]string, len(paths))
 	for i, path := range paths {
 		names[i] = strings.Join(path, ".")
+	}
+	switch format := p.scan.settings.Format; {
+	case history != nil:
+		p.layout, err = p.scan.savedLayout(*history, names)
+	case format == "" || format == config.FormatParquet:
+		p.layout, err = p.scan.newLayout(fieldDefaults{term: pipeline.DefaultPart})
+	default:
+		err = pipeline.Usagef("it is a Parquet file, and logs.format (--format) is %s; set that to parquet, or leave the file out", format)
+	}
+	if err != nil {
+		return err
 	}
 	for i, field := range p.layout.fields {
 		index, err := findColumn(field, names)

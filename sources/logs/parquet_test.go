@@ -54,6 +54,7 @@ func TestParquet(t *testing.T) {
 		{"a list", "q.parquet", file, "term: tags", "error: holds lists"},
 		{"a wrong column", "q.parquet", file, "term: q", `error: no column "q"…query, at`},
 		{"a malformed row", "q.parquet", file, "term: id, weight: query", "error: q.parquet:1: its weight…query=a"},
+		{"another format", "q.parquet", file, "format: regex, pattern: (a)", "error: q.parquet…is a Parquet file…regex"},
 		{"not Parquet", "q.parquet", "a\n", "", "error: q.parquet…is not Parquet"},
 	})
 	j := newJob(t, files{"q.parquet": file}.write(t), "term: query, time: at, time_layout: 02.01.2006")

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"preheat/internal/config"
+	"preheat/internal/savedcounts"
 	"preheat/pipeline"
 )
 
@@ -42,6 +43,8 @@ type scan struct {
 	nextUp   int
 	opening  int
 	underWay []*sharedLog
+	// inherited is the history of the saved counts among the inputs.
+	inherited savedcounts.History
 }
 
 // An openLog hands out the pieces of one input, to any number of workers at once.

@@ -31,7 +31,11 @@ func New(settings config.Logs, selection config.Select, bounds config.Span, obse
 
 // HotSet implements pipeline.TermSource.
 func (s *Source) HotSet(ctx context.Context) (pipeline.HotSet, error) {
-	hot, err := s.count(ctx, timeIfBounded, s.rule, func(feeder *count.Feeder) sink { return sink{feeder: feeder} })
+	scan, err := s.newScan(ctx, timeIfBounded)
+	if err != nil {
+		return pipeline.HotSet{}, err
+	}
+	hot, err := scan.count(ctx, s.rule, func(feeder *count.Feeder) sink { return sink{feeder: feeder} })
 	if err == nil && hot.Tally.Selected == 0 {
 		hot.Close()
 		return pipeline.HotSet{}, fmt.Errorf("none of the %d terms has %d requests; lower select.min_count (--min-count)", hot.Tally.Distinct, s.rule.MinCount)
@@ -39,12 +43,8 @@ func (s *Source) HotSet(ctx context.Context) (pipeline.HotSet, error) {
 	return hot, err
 }
 
-func (s *Source) count(ctx context.Context, need timeNeed, rule count.Rule, sinkFor func(*count.Feeder) sink) (hot pipeline.HotSet, err error) {
-	scan, err := s.newScan(ctx, need)
-	if err != nil {
-		return hot, err
-	}
-	defer scan.task.End()
+func (s *scan) count(ctx context.Context, rule count.Rule, sinkFor func(*count.Feeder) sink) (hot pipeline.HotSet, err error) {
+	defer s.task.End()
 	options := s.settings.CountOptions()
 	counter, err := count.New(options)
 	if err != nil {
@@ -59,17 +59,17 @@ func (s *Source) count(ctx context.Context, need timeNeed, rule count.Rule, sink
 	for i := range sinks {
 		sinks[i] = sinkFor(counter.Feeder())
 	}
-	stopShowing := showEstimate(scan.task, counter)
-	lines, err := scan.run(ctx, sinks)
+	stopShowing := showEstimate(s.task, counter)
+	lines, err := s.run(ctx, sinks)
 	stopShowing()
 	if err != nil {
 		return hot, err
 	}
-	scan.task.Note("ranking")
+	s.task.Note("ranking")
 	if hot, err = counter.Select(ctx, rule); err != nil {
 		return hot, err
 	}
-	hot.Shape = scan.terms.Shape
+	hot.Shape = s.terms.Shape
 	hot.Tally.Lines, hot.Tally.Counted, hot.Tally.Skipped, hot.Tally.Malformed = lines.Lines, lines.Counted, lines.Skipped, lines.Malformed
 	return hot, nil
 }

@@ -109,7 +109,7 @@ func TestCountsByDayFollowTheZone(t *testing.T) {
 		{}: {{Term: onDay("2026-03-01") + "a", Requests: 2}, {Term: onDay("2026-03-02") + "a", Requests: 1}},
 		time.Date(2020, time.May, 5, 0, 0, 0, 0, time.UTC): {{Term: onDay("2020-05-05") + "a", Requests: 3}},
 	} {
-		hot, err := newJob(t, dir, "term: 2, time: 1, timezone: Europe/Berlin").CountByDay(t.Context(), day)
+		hot, _, err := newJob(t, dir, "term: 2, time: 1, timezone: Europe/Berlin").CountByDay(t.Context(), day)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -78,7 +78,7 @@ func (w *worker) begin(in *input, l *layout) {
 		w.clock.layout = ""
 	}
 	w.termOnly = len(w.parts) == 1 && len(l.filters) == 0 && l.time == absent && l.weight == absent &&
-		w.scan.terms.Groups == nil && w.scan.settings.Encoding.Charset == nil && w.sink.visit == nil
+		!l.matched && w.scan.settings.Encoding.Charset == nil && w.sink.visit == nil
 }
 
 var errLineTooLong = fmt.Errorf("the line is longer than %d MiB", maxLineBytes>>20)
@@ -142,8 +142,8 @@ func (w *worker) take() error {
 	if len(w.values[0]) == 0 {
 		return errNoTerm
 	}
-	for i := range w.filters {
-		if !w.filters[i].passes(w.values[w.layout.filters[i]]) {
+	for i, field := range w.layout.filters {
+		if field != absent && !w.filters[i].passes(w.values[field]) {
 			return errFiltered
 		}
 	}
@@ -193,7 +193,7 @@ func (w *worker) term() ([]byte, error) {
 	for i, field := range w.layout.terms {
 		w.parts[i] = w.values[field]
 	}
-	if terms := &w.scan.terms; terms.Groups != nil && !w.pattern.Capture(w.parts[terms.Matched], terms.Groups, w.parts[terms.Matched:]) {
+	if terms := &w.scan.terms; w.layout.matched && !w.pattern.Capture(w.parts[terms.Matched], terms.Groups, w.parts[terms.Matched:]) {
 		return nil, errNoMatch
 	}
 	term, err := w.normalizer.Term(w.parts)
