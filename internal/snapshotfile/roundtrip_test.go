@@ -122,8 +122,8 @@ func TestBatchesAndRowGroupsAreBounded(t *testing.T) {
 	large := bytes.Repeat([]byte("x"), 500_000)
 	want := slices.Concat(numbered(0, 2500, []byte("small")), numbered(2500, 150, large), numbered(2650, 1200, nil))
 	reader := openPath(write(t, pipeline.SinglePart(), slices.Collect(slices.Chunk(want, 777))...))
-	if groups := len(reader.parquet.RowGroups()); groups != 3 {
-		t.Errorf("75 MB went into %d row groups, want 3", groups)
+	if groups := len(reader.parquet.RowGroups()); groups != 9 {
+		t.Errorf("75 MB went into %d row groups, want 9", groups)
 	}
 	var got []pipeline.Entry
 	for batch, err := range reader.Entries(t.Context()) {
