@@ -50,7 +50,7 @@ func (l *loading) newRoom(m *master) *room {
 	}
 	r.allowance = l.attempt.allowances[m.identity()]
 	// Footprints are estimates, and masters' shares are uneven.
-	r.tight = r.isLimited() && l.Bytes/int64(len(l.shards))*3/2 > r.free
+	r.tight = r.isLimited() && l.Bytes/int64(len(l.shards))*3/2 > max(r.free, 0)+*r.allowance
 	return r
 }
 
