@@ -32,7 +32,6 @@ func newTarget(settings config.Redis) (*target, error) {
 		Protocol:                 2,
 		DialTimeout:              timeout,
 		DialerRetries:            1,
-		WriteBufferSize:          256 << 10, // a batch in one write
 		ReadTimeout:              timeout,
 		WriteTimeout:             timeout,
 		ContextTimeoutEnabled:    true,

@@ -26,10 +26,12 @@ type lane struct {
 
 func (l *lane) work(ctx context.Context) error {
 	for items := range l.queue {
-		for len(items) < batchKeys*2/3 && len(l.queue) > 0 {
-			items = append(items, <-l.queue...)
+		waiting, count := [][]item{items}, len(items)
+		for count < batchKeys*3/4 && len(l.queue) > 0 {
+			more := <-l.queue
+			waiting, count = append(waiting, more), count+len(more)
 		}
-		if err := l.settleAll(ctx, items); err != nil {
+		if err := l.settleAll(ctx, slices.Concat(waiting...)); err != nil {
 			return err
 		}
 		if l.parkedBytes > maxParkedBytes {
@@ -75,7 +77,7 @@ func (l *lane) settle(ctx context.Context, batch []item) error {
 		see = l.ascertain
 	}
 	for round := 1; len(open) > 0; round, see = round+1, l.ascertain {
-		if err := l.shard.inTurn(ctx, func() error { return see(ctx, open) }); err != nil {
+		if err := see(ctx, open); err != nil {
 			return err
 		}
 		changing, unsure := l.plan(open, doubtful, round == maxRounds)

@@ -10,19 +10,13 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"preheat/pipeline"
 )
 
-const (
-	// lanesPerMaster keeps a master busy while batches are being prepared.
-	lanesPerMaster = 4
-	// turnsPerMaster is how many lanes may have a batch on the wire. A master serves
-	// each of them once for every time that it serves the application.
-	turnsPerMaster = 2
-)
+// lanesPerMaster keeps a master busy while batches are being prepared.
+const lanesPerMaster = 4
 
 // A loading is one call of Load.
 type loading struct {
@@ -47,17 +41,8 @@ type shard struct {
 	pulse *pulse
 	room  *room
 	lanes []*lane
-	turns *semaphore.Weighted
 	// newest is the newest generation whose load had begun when this one did.
 	newest int64
-}
-
-func (s *shard) inTurn(ctx context.Context, send func() error) error {
-	if s.turns.Acquire(ctx, 1) != nil {
-		return context.Cause(ctx)
-	}
-	defer s.turns.Release(1)
-	return send()
 }
 
 // Load implements pipeline.Cache.
@@ -82,7 +67,7 @@ func (l *loading) perform(ctx context.Context) error {
 	defer stopWatching()
 	// Announcing comes first: after it an older load notes nothing more, so the record that is read is complete.
 	for _, m := range masters {
-		s := &shard{master: m, turns: semaphore.NewWeighted(turnsPerMaster), pulse: l.attempt.pulseAt(m)}
+		s := &shard{master: m, pulse: l.attempt.pulseAt(m)}
 		if err := l.announce(ctx, s, masters); err != nil {
 			return err
 		}
@@ -114,14 +99,17 @@ func (l *loading) perform(ctx context.Context) error {
 // write decides every write that the stream gives. The stream's own failure is told apart.
 func (l *loading) write(ctx context.Context) (readErr, err error) {
 	group, ctx := errgroup.WithContext(ctx)
+	// Small writes queue up to fill a batch. Large ones would only take memory.
+	depth := min(max(batchBytes/64/max(l.writeBytes(), 1), 1), 2*int64(len(l.shards)), 8)
 	for _, s := range l.shards {
 		lanes := lanesPerMaster
 		if s.room.tight {
 			// One lane keeps the order, so that what is left out is the coldest.
 			lanes = 1
 		}
+		ctx := takingTurns(ctx)
 		for range lanes {
-			lane := &lane{loading: l, shard: s, queue: make(chan []item, 2)}
+			lane := &lane{loading: l, shard: s, queue: make(chan []item, depth)}
 			s.lanes = append(s.lanes, lane)
 			group.Go(func() error { return lane.work(ctx) })
 		}
@@ -137,6 +125,9 @@ func (l *loading) write(ctx context.Context) (readErr, err error) {
 	}
 	return readErr, err
 }
+
+// writeBytes is the footprint of an average write.
+func (l *loading) writeBytes() int64 { return l.Bytes / max(l.Keys, 1) }
 
 func (l *loading) dispatch(ctx context.Context) (readErr, err error) {
 	const slicesPerSecond = 20

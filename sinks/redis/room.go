@@ -58,7 +58,7 @@ func (l *loading) newRoom(m *master) *room {
 // on the server for connections, replies and its record. A cache too small to spare all that still gives half.
 func (l *loading) allowance(m *master) int64 {
 	share := int64(l.settings.DisplaceShare() * float64(l.displaceable(m)))
-	overhead := 1<<20 + 4*l.Bytes/max(l.Keys, 1) + entryBytes*l.record.valuesOn(m)
+	overhead := 1<<20 + 4*l.writeBytes() + entryBytes*l.record.valuesOn(m)
 	return max(share-overhead, share/2)
 }
 
@@ -74,7 +74,7 @@ func (l *loading) displaceable(m *master) int64 {
 	if scope == "volatile" {
 		data *= float64(expiring) / float64(max(keys, 1))
 	}
-	return max(int64(data)-l.record.valuesOn(m)*(l.Bytes/max(l.Keys, 1)), 0)
+	return max(int64(data)-l.record.valuesOn(m)*l.writeBytes(), 0)
 }
 
 // keys counts the keys of all databases, and those of them that expire.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/semaphore"
 
 	"preheat/internal/redisconn"
 )
@@ -22,6 +23,24 @@ func (c *Cache) send(ctx context.Context, commands ...redis.Cmder) error {
 	if len(commands) == 0 {
 		return nil
 	}
+	if turns, isSet := ctx.Value(turnsKey{}).(*semaphore.Weighted); isSet {
+		if turns.Acquire(ctx, 1) != nil {
+			return context.Cause(ctx)
+		}
+		defer turns.Release(1)
+	}
+	return c.sendNow(ctx, commands...)
+}
+
+type turnsKey struct{}
+
+// takingTurns lets only two of the sends under a context be on the wire at once. That keeps a master
+// busy, and it serves each of them once for every time that it serves the application.
+func takingTurns(ctx context.Context) context.Context {
+	return context.WithValue(ctx, turnsKey{}, semaphore.NewWeighted(2))
+}
+
+func (c *Cache) sendNow(ctx context.Context, commands ...redis.Cmder) error {
 	return c.persist(ctx, func(ctx context.Context) (err error) {
 		commands, err = c.sendOnce(ctx, commands)
 		if isScriptMissing(err) {
@@ -52,10 +71,10 @@ func (c *Cache) sendOnce(ctx context.Context, commands []redis.Cmder) (again []r
 	return again, err
 }
 
-// run sends one script and returns its reply, which holds any error.
+// run sends one short script, out of turn, and returns its reply, which holds any error.
 func (c *Cache) run(ctx context.Context, script *script, keys int, args ...any) *redis.Cmd {
 	call := script.call(ctx, keys, args...)
-	if err := c.send(ctx, call); err != nil {
+	if err := c.sendNow(ctx, call); err != nil {
 		return redis.NewCmdResult(nil, err)
 	}
 	return call.Cmd
