@@ -68,8 +68,11 @@ func (s *S3) takesWrites() error {
 	})
 	bucket, key := aws.String(S3Bucket), aws.String("probe")
 	_, _ = client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: bucket}) // an earlier try may have made it
-	if _, err := client.PutObject(ctx, &s3.PutObjectInput{Bucket: bucket, Key: key, Body: strings.NewReader("probe")}); err != nil {
-		return err
+	// The first write gets a volume at once, and the second waits some seconds for the rest to be made.
+	for range 2 {
+		if _, err := client.PutObject(ctx, &s3.PutObjectInput{Bucket: bucket, Key: key, Body: strings.NewReader("probe")}); err != nil {
+			return err
+		}
 	}
 	_, err := client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: bucket, Key: key})
 	return err
