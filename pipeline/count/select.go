@@ -28,7 +28,7 @@ func (c *Counter) Select(ctx context.Context, rule Rule) (pipeline.HotSet, error
 			lane.region.free()
 			runs = append(runs, lane.runs.readers()...)
 		}
-		next = mergeRuns(runs, c.region.limit/2)
+		next = mergeRuns(runs, c.region.limit/4) // The collector lets the heap double, and the consumer needs room too.
 	}
 	return pipeline.HotSet{
 		Tally:      pipeline.Tally{Distinct: cut.Distinct, Selected: cut.Selected, Requests: cut.Requests, Covered: cut.Covered},

@@ -13,7 +13,6 @@ import (
 
 	"github.com/google/renameio/v2"
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress/zstd"
 
 	"preheat/internal/savedcounts"
 	"preheat/pipeline"
@@ -42,6 +41,10 @@ func Create(path string, shape pipeline.Shape) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	compression, err := newCodec()
+	if err != nil {
+		return nil, err
+	}
 	f := &File{path: path, shape: shape, columns: make([][]parquet.Value, len(shape)+2)}
 	if !mayReplace(path) {
 		return nil, pipeline.Usagef("--out is %s, which exists and does not hold saved counts; name another file, or remove it first", path)
@@ -52,7 +55,7 @@ func Create(path string, shape pipeline.Shape) (*File, error) {
 	if f.pending, err = renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644)); err != nil {
 		return nil, f.explain(err)
 	}
-	f.writer = parquet.NewGenericWriter[any](f.pending, schema, parquet.Compression(&zstd.Codec{Level: zstd.SpeedFastest}))
+	f.writer = parquet.NewGenericWriter[any](f.pending, schema, parquet.Compression(compression))
 	return f, nil
 }
 
