@@ -55,6 +55,7 @@ func TestColumns(t *testing.T) {
 		{"by name", "q.csv", "id,q\n1,a\n2,b\n3,a\n", "term: q", want},
 		{"the default column", "q.csv", "id,term\n1,a\n2,b\n3,a\n", "", want},
 		{"one column", "q.csv", "q\na\nb\n\"a\"\n", "term: q", want},
+		{"a term that is the one column's name", "q.csv", "a\na\nb\na\n", "term: a", want},
 		{"semicolons and decimal commas", "q.csv", "price;q\n1,5;a\n2,5;b\n3,5;a\n", "term: q", want},
 		{"a title and an untidy header", "q.csv", "\ufeffSearches, March\r\n\r\nid, Search  Text ,n\r\n1,a,1\r\n2,b,1\r\n3,a,1", "term: search text", want},
 		{"a title that is the column's name", "q.csv", "Q,\nid,q\n1,a\n2,b\n3,a\n", "term: q", want},

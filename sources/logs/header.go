@@ -127,7 +127,10 @@ func (s *scan) columnLayout(format config.Format, head []byte) (*layout, error) 
 				return nil, err
 			}
 		}
-		found.header, found.width, l.preamble = header.text, len(header.cells), min(header.end, len(head))
+		found.width, l.preamble = len(header.cells), min(header.end, len(head))
+		if header.filled() > 1 { // A lone name further down is more likely a term than a second header.
+			found.header = header.text
+		}
 	}
 	found.needed = slices.Max(found.columns) + 1
 	found.undoubles = !found.quoted && !hasTypedQuotes(head)

@@ -68,11 +68,20 @@ func (c *clock) parse(text []byte) instant {
 func (c *clock) byLayout(text []byte) instant {
 	if len(text) == 0 || string(text) != string(c.text) {
 		c.text, c.laidOut = append(c.text[:0], text...), unknownTime
-		if t, err := time.ParseInLocation(c.layout, string(text), c.zone); err == nil && t.Year() > 0 {
+		if t, err := time.ParseInLocation(c.layout, string(text), c.zone); err == nil && t.Year() > 0 && c.knowsZoneOf(t) {
 			c.laidOut = instantOf(t)
 		}
 	}
 	return c.laidOut
+}
+
+// knowsZoneOf is false for a bare abbreviation from another zone, which package time takes for UTC.
+func (c *clock) knowsZoneOf(t time.Time) bool {
+	if t.Location() == c.zone || strings.Contains(c.layout, "-07") || strings.Contains(c.layout, "Z07") {
+		return true
+	}
+	name, _ := t.Zone()
+	return name == "UTC" || name == "GMT"
 }
 
 // timeOfDay reads a time whose date takes so many bytes.

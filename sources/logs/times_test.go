@@ -58,6 +58,22 @@ func TestWhatIsNoTimeOrAmbiguousIsRefused(t *testing.T) {
 	}
 }
 
+func TestALayoutTakesOnlyAbbreviationsThatItKnows(t *testing.T) {
+	noon := instantOf(time.Date(2026, time.March, 1, 12, 0, 0, 0, time.UTC))
+	for _, sample := range []struct {
+		layout, text string
+		want         instant
+	}{
+		{"15 MST", "13 CET", noon}, {"15 MST", "12 UTC", noon}, {"15 MST", "12 GMT", noon}, {"15 -0700 MST", "04 -0800 PST", noon},
+		{"15 MST", "04 PST", unknownTime}, {"15 MST", "15 +03", unknownTime},
+	} {
+		c := clock{zone: berlin(t), layout: "2.1.2006 " + sample.layout}
+		if got := c.parse([]byte("1.3.2026 " + sample.text)); got != sample.want {
+			t.Errorf("%s was read as %s", sample.text, got.time())
+		}
+	}
+}
+
 func FuzzTime(f *testing.F) {
 	for _, layout := range timeLayouts {
 		f.Add(time.Unix(1.8e9, 0).UTC().Format(layout))

@@ -170,7 +170,7 @@ func (w *worker) take() error {
 	return nil
 }
 
-var errBadTime = errors.New("its time is missing or in no known form; check logs.time (--time), or describe the form in logs.time_layout (--time-layout)")
+var errBadTime = errors.New("its time is missing or in no known form; check logs.time (--time) and logs.timezone, or describe the form in logs.time_layout (--time-layout)")
 
 func (w *worker) time() (instant, error) {
 	if w.layout.time == absent {
