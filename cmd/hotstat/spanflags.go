@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"preheat/internal/config"
+	"preheat/internal/logtime"
 	"preheat/pipeline"
-	"preheat/sources/logs"
 )
 
 // spanFlags are --since and --until.
@@ -36,7 +36,7 @@ func (f *spanFlags) bounds(settings config.Logs) (bounds config.Span, err error)
 }
 
 func parseBound(flag, text string, now time.Time, zone *time.Location) (time.Time, error) {
-	if at, ok := logs.ParseTime(text, zone); ok || text == "" {
+	if at, ok := logtime.Parse(text, zone); ok || text == "" {
 		return at, nil
 	}
 	var ago config.Duration

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"preheat/internal/config"
-	"preheat/sources/logs"
+	"preheat/internal/logtime"
 )
 
 // A meaning is what a field's name says of it, as points towards being the term.
@@ -129,7 +129,7 @@ func timeLayoutOf(field Candidate) (config.TimeLayout, bool) {
 	for _, layout := range timeLayouts {
 		var times []time.Time
 		for _, value := range field.values {
-			at, ok := logs.ParseTime(value, time.UTC)
+			at, ok := logtime.Parse(value, time.UTC)
 			if layout != "" {
 				var err error
 				at, err = time.Parse(string(layout), value)

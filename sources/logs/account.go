@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"preheat/internal/config"
+	"preheat/internal/logtime"
 	"preheat/pipeline"
 	"preheat/pipeline/count"
 )
@@ -33,7 +34,7 @@ type account struct {
 	// example is a skipped line that is not blank.
 	example string
 	// earliest and latest are among the times outside the span.
-	earliest, latest instant
+	earliest, latest logtime.Instant
 }
 
 func newAccount() account { return account{earliest: math.MaxInt64, latest: math.MinInt64} }
@@ -89,7 +90,7 @@ func (s *scan) whyNothing(total account) string {
 	switch {
 	case total.skipped[errOutsideSpan] > 0:
 		return fmt.Sprintf("the period is %s, and the lines outside it are from %s to %s; check logs.period, logs.timezone, --since and --until",
-			describeSpan(s.span), total.earliest.time().Format(time.RFC3339), total.latest.time().Format(time.RFC3339))
+			describeSpan(s.span), total.earliest.Time().Format(time.RFC3339), total.latest.Time().Format(time.RFC3339))
 	case total.skipped[errNoMatch] > 0:
 		cause = fmt.Sprintf("logs.pattern (--pattern) is `%s`, which matches nothing", s.settings.Pattern.Regexp)
 	case total.skipped[errFiltered] > 0:

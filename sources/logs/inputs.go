@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"preheat/internal/compression"
 	"preheat/internal/objectstore"
 	"preheat/pipeline"
 )
@@ -91,12 +92,12 @@ func findAt(ctx context.Context, path string, connect func() (*objectstore.Clien
 func withoutCompressedCopies(ctx context.Context, inputs []*input, log *slog.Logger) []*input {
 	originals := map[string]*input{}
 	for _, in := range inputs {
-		if stem := withoutCompression(in.name); originals[stem] == nil || stem == in.name {
+		if stem := compression.TrimExtension(in.name); originals[stem] == nil || stem == in.name {
 			originals[stem] = in
 		}
 	}
 	return slices.DeleteFunc(inputs, func(in *input) bool {
-		original := originals[withoutCompression(in.name)]
+		original := originals[compression.TrimExtension(in.name)]
 		if original == in || in.openAt == nil || original.openAt == nil {
 			return false
 		}
@@ -117,7 +118,7 @@ func beginningOf(ctx context.Context, in *input) []byte {
 		return nil
 	}
 	defer raw.Close()
-	text, release, err := decompress(bufio.NewReader(raw))
+	text, release, err := compression.NewReader(bufio.NewReader(raw))
 	if err != nil {
 		return nil
 	}

@@ -11,8 +11,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
+	"preheat/internal/compression"
 	"preheat/internal/config"
 	"preheat/pipeline"
 )
@@ -24,7 +26,7 @@ var rotationSuffix = regexp.MustCompile(`([._-][0-9]+)+$`)
 
 // FormatOf returns the format that a file's extension stands for, or "" if it stands for none.
 func FormatOf(name string) config.Format {
-	name = rotationSuffix.ReplaceAllString(path.Base(withoutCompression(name)), "")
+	name = rotationSuffix.ReplaceAllString(path.Base(compression.TrimExtension(name)), "")
 	switch strings.ToLower(path.Ext(name)) {
 	case ".csv":
 		return config.FormatCSV
@@ -47,7 +49,7 @@ func (s *scan) open(ctx context.Context, in *input, w *worker) (openLog, error) 
 	if format == config.FormatParquet {
 		return s.openParquet(ctx, in)
 	}
-	if in.size >= 0 && in.size < magicBytes && withoutCompression(in.name) != in.name {
+	if in.size >= 0 && in.size < compression.MagicBytes && compression.TrimExtension(in.name) != in.name {
 		return nil, io.ErrUnexpectedEOF
 	}
 	raw, err := in.open(ctx)
@@ -75,7 +77,7 @@ func (s *scan) prepare(text *textLog, raw io.Reader, format config.Format, head 
 			return err
 		}
 		head = head[:n]
-		inPlace = compressionOf(head) == uncompressed && !needsDecoding(head, s.settings.Encoding) && !endsLinesWithCR(head)
+		inPlace = !compression.Begins(head) && !needsDecoding(head, s.settings.Encoding) && !endsLinesWithCR(head)
 	}
 	var stream *bufio.Reader
 	if !inPlace {
@@ -105,6 +107,9 @@ func (s *scan) prepare(text *textLog, raw io.Reader, format config.Format, head 
 	return err
 }
 
+// Making one anew would cost more than reading a small file.
+var bufferedReaders = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, headBytes) }}
+
 // textOf turns an input's bytes into UTF-8 with lines that end in LF, and returns the beginning of that.
 func (s *scan) textOf(text *textLog, raw io.Reader) (stream *bufio.Reader, head []byte, err error) {
 	readFrom := func(source io.Reader) {
@@ -116,12 +121,14 @@ func (s *scan) textOf(text *textLog, raw io.Reader) (stream *bufio.Reader, head 
 		})
 		buffered.Reset(source)
 		stream = buffered
-		head, err = peek(stream, headBytes)
+		if head, err = stream.Peek(headBytes); errors.Is(err, io.EOF) {
+			err = nil
+		}
 	}
 	defer func() { text.failed.Store(err != nil) }()
 	readFrom(progressReader{Reader: raw, task: s.task})
-	if err == nil && compressionOf(head) != uncompressed {
-		plain, release, err := decompress(stream)
+	if err == nil && compression.Begins(head) {
+		plain, release, err := compression.NewReader(stream)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"preheat/internal/config"
+	"preheat/internal/logtime"
 	"preheat/internal/savedcounts"
 	"preheat/pipeline"
 	"preheat/pipeline/count"
@@ -27,13 +28,13 @@ func (s *Source) CountByDay(ctx context.Context, day time.Time) (pipeline.HotSet
 	all, err := scan.count(ctx, count.Rule{}, func(feeder *count.Feeder) sink {
 		key := savedcounts.AppendDay(make([]byte, 0, 256), day)
 		dayBytes := len(key)
-		var start, end instant
-		return sink{feeder: feeder, visit: func(term []byte, at instant, weight int64) bool {
+		var start, end logtime.Instant
+		return sink{feeder: feeder, visit: func(term []byte, at logtime.Instant, weight int64) bool {
 			if day.IsZero() && (at < start || at >= end) {
-				local := at.time().In(s.settings.Timezone.Location())
+				local := at.Time().In(s.settings.Timezone.Location())
 				year, month, date := local.Date()
-				start = instantOf(config.StartOfDay(year, month, date, local.Location()))
-				end = instantOf(config.StartOfDay(year, month, date+1, local.Location()))
+				start = logtime.Of(config.StartOfDay(year, month, date, local.Location()))
+				end = logtime.Of(config.StartOfDay(year, month, date+1, local.Location()))
 				key = savedcounts.AppendDay(key[:0], local)
 			}
 			key = append(key[:dayBytes], term...)

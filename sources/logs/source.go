@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"preheat/internal/config"
+	"preheat/internal/logtime"
 	"preheat/pipeline"
 	"preheat/pipeline/count"
 )
@@ -106,7 +107,7 @@ func (s *Source) Replay(ctx context.Context, visit func(Request) bool) (pipeline
 		return pipeline.Tally{}, err
 	}
 	defer scan.task.End()
-	return scan.run(ctx, []sink{{visit: func(term []byte, at instant, weight int64) bool {
-		return visit(Request{Term: term, Time: at.time(), Weight: weight})
+	return scan.run(ctx, []sink{{visit: func(term []byte, at logtime.Instant, weight int64) bool {
+		return visit(Request{Term: term, Time: at.Time(), Weight: weight})
 	}}})
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"strconv"
 
+	"preheat/internal/logtime"
 	"preheat/internal/pattern"
 	"preheat/pipeline/count"
 	"preheat/pipeline/normalize"
@@ -15,7 +16,7 @@ import (
 // A sink takes the requests that one worker finds: through visit if that is set, and otherwise straight into feeder.
 type sink struct {
 	feeder *count.Feeder
-	visit  func(term []byte, at instant, weight int64) (more bool)
+	visit  func(term []byte, at logtime.Instant, weight int64) (more bool)
 }
 
 func (s sink) err() error {
@@ -40,9 +41,9 @@ type worker struct {
 	account account
 	filters []filter
 	pattern *pattern.Matcher
-	clock   clock
+	clock   logtime.Clock
 	// since and until are the scan's span.
-	since, until instant
+	since, until logtime.Instant
 	parts        [][]byte
 
 	// These belong to the input being read.
@@ -57,25 +58,25 @@ type worker struct {
 func newWorker(s *scan, to sink) *worker {
 	w := &worker{
 		scan: s, sink: to, buffer: make([]byte, bufferBytes), account: newAccount(), filters: newFilters(s.settings),
-		clock: clock{zone: s.settings.Timezone.Location()}, since: unknownTime, until: math.MaxInt64,
+		clock: logtime.Clock{Zone: s.settings.Timezone.Location()}, since: logtime.Unknown, until: math.MaxInt64,
 		parts: make([][]byte, len(s.terms.Shape)),
 	}
 	if s.terms.Groups != nil {
 		w.pattern = pattern.New(s.settings.Pattern.Regexp)
 	}
 	if !s.span.Since.IsZero() {
-		w.since = instantOf(s.span.Since)
+		w.since = logtime.Of(s.span.Since)
 	}
 	if !s.span.Until.IsZero() {
-		w.until = instantOf(s.span.Until)
+		w.until = logtime.Of(s.span.Until)
 	}
 	return w
 }
 
 func (w *worker) begin(in *input, l *layout) {
 	w.input, w.layout, w.normalizer, w.values = in, l, normalize.New(w.scan.terms.Shape, l.steps), make([][]byte, len(l.fields))
-	if w.clock.layout = string(w.scan.settings.TimeLayout); l.typedTime {
-		w.clock.layout = ""
+	if w.clock.Layout = string(w.scan.settings.TimeLayout); l.typedTime {
+		w.clock.Layout = ""
 	}
 	w.termOnly = len(w.parts) == 1 && len(l.filters) == 0 && l.time == absent && l.weight == absent &&
 		!l.matched && w.scan.settings.Encoding.Charset == nil && w.sink.visit == nil
@@ -172,13 +173,13 @@ func (w *worker) take() error {
 
 var errBadTime = errors.New("its time is missing or in no known form; check logs.time (--time) and logs.timezone, or describe the form in logs.time_layout (--time-layout)")
 
-func (w *worker) time() (instant, error) {
+func (w *worker) time() (logtime.Instant, error) {
 	if w.layout.time == absent {
-		return unknownTime, nil
+		return logtime.Unknown, nil
 	}
-	at := w.clock.parse(w.values[w.layout.time])
+	at := w.clock.Parse(w.values[w.layout.time])
 	switch {
-	case at == unknownTime && w.scan.need == timeRequired:
+	case at == logtime.Unknown && w.scan.need == timeRequired:
 		return at, errBadTime
 	case at < w.since || at >= w.until:
 		w.account.earliest, w.account.latest = min(w.account.earliest, at), max(w.account.latest, at)
