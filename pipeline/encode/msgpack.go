@@ -101,7 +101,7 @@ func framedForGoRedisCache(body serializer) serializer {
 		if len(packed) < goRedisCacheCompressFrom {
 			return append(append(dst, packed...), goRedisCachePlain), nil
 		}
-		compressed = s2.Encode(compressed[:cap(compressed)], packed)
+		compressed = s2.Encode(compressed[:cap(compressed)], packed) //nolint:staticcheck // go-redis/cache reads only S2
 		return append(append(dst, compressed...), goRedisCacheCompressed), nil
 	}
 }
