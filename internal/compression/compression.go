@@ -62,11 +62,15 @@ func TrimExtension(name string) string {
 // maxWindow is what the zstd command itself accepts unless told otherwise, and twice what `xz -9` needs.
 const maxWindow = 128 << 20
 
-// Making these anew would cost more than reading a small file.
+// Making these anew would cost more than reading a small file, and leave a window of garbage for each.
 var (
 	gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
 	zstdReaders = sync.Pool{New: func() any {
 		reader, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(maxWindow))
+		return reader
+	}}
+	xzReaders = sync.Pool{New: func() any {
+		reader, _ := xz.NewReader(nil, maxWindow)
 		return reader
 	}}
 )
@@ -87,8 +91,8 @@ func NewReader(raw *bufio.Reader) (text io.Reader, release func(), err error) {
 	case bzipped:
 		return bzip2.NewReader(raw), func() {}, nil
 	case xzipped:
-		reader, err := xz.NewReader(raw, maxWindow)
-		return reader, func() {}, err
+		reader := xzReaders.Get().(*xz.Reader)
+		return reader, func() { xzReaders.Put(reader) }, reader.Reset(raw)
 	case zipArchive:
 		return nil, nil, errors.New("it is a zip archive or a spreadsheet; unpack it, or save it as CSV")
 	}

@@ -55,7 +55,12 @@ func Create(path string, shape pipeline.Shape) (*File, error) {
 	if f.pending, err = renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644)); err != nil {
 		return nil, f.explain(err)
 	}
-	f.writer = parquet.NewGenericWriter[any](f.pending, schema, parquet.Compression(compression))
+	options := []parquet.WriterOption{schema, parquet.Compression(compression)}
+	for _, part := range shape {
+		// The writer would hold each page's first and last term in byte order to the end, and rows are not in that order.
+		options = append(options, parquet.SkipPageBounds(part))
+	}
+	f.writer = parquet.NewGenericWriter[any](f.pending, options...)
 	return f, nil
 }
 
