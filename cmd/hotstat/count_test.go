@@ -15,6 +15,7 @@ func TestSavedCountsSumToACountOfTheLogs(t *testing.T) {
 	d.prints("hotstat top --top 100% --normalize urldecode,lower,squeeze counts", all)
 	d.prints("hotstat top --top 100% --format parquet --term term --weight count counts", all)
 	d.prints("hotstat top --period day --until 2026-03-02 counts", "2\that\n")
+	d.fails("hotstat top --until '2026-03-01 12:00' counts", 2, "whole days")
 	d.prints("hotstat count --out counts/web1.parquet counts && rm counts/web2.parquet && hotstat top --top 100% counts", all)
 }
 

@@ -104,6 +104,14 @@ func splitRequest(request []byte) (method, target, protocol []byte) {
 	return method, target, nil
 }
 
+// client stands before the identity, which is nearly always a dash. A virtual host or syslog's header may come first.
+func (a *accessLine) client() []byte {
+	if upToClient, _, found := bytes.Cut(a.before(), []byte(" - ")); found {
+		return lastWord(upToClient)
+	}
+	return firstWord(a.before())
+}
+
 // quotedField returns the nth quoted field after the status, from 0.
 func (a *accessLine) quotedField(n int) (field []byte) {
 	for rest := a.after(); n >= 0; n-- {
@@ -120,6 +128,8 @@ func firstWord(text []byte) []byte {
 	word, _, _ := bytes.Cut(bytes.TrimLeft(text, " "), []byte{' '})
 	return word
 }
+
+func lastWord(text []byte) []byte { return text[bytes.LastIndexByte(text, ' ')+1:] }
 
 // unescapeLogged undoes what nginx and Apache do to quotes, backslashes and unprintable bytes. It may use room.
 func unescapeLogged(text []byte, room *[]byte) []byte {

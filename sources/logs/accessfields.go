@@ -99,9 +99,9 @@ func (s *accessSplitter) split(text []byte, values [][]byte) (int, error) {
 		case accessReferer, accessAgent:
 			value = unescapeLogged(a.quotedField(int(field.kind-accessReferer)), &field.room)
 		case accessClient:
-			value = firstWord(a.before())
+			value = a.client()
 		case accessUser:
-			value = a.before()[bytes.LastIndexByte(a.before(), ' ')+1:]
+			value = lastWord(a.before())
 		case accessTime:
 			value = a.time()
 		}

@@ -39,12 +39,11 @@ func withNewline(text []byte) []byte {
 
 // rangeChunks reads a file at many places at once. A chunk holds the lines that begin in its range of bytes.
 type rangeChunks struct {
-	scan   *scan
-	input  *input
-	file   io.ReaderAt
-	start  int64
-	taken  atomic.Int64
-	shrank sync.Once
+	scan  *scan
+	input *input
+	file  io.ReaderAt
+	start int64
+	taken atomic.Int64
 }
 
 func (r *rangeChunks) next(buffer []byte) ([]byte, int, error) {
@@ -65,9 +64,7 @@ func (r *rangeChunks) next(buffer []byte) ([]byte, int, error) {
 		return nil, 0, err
 	}
 	if len(text) < owned {
-		r.shrank.Do(func() {
-			r.scan.observer.Log.Warn("the log was truncated while it was read; its later lines are not counted", "file", r.input.name)
-		})
+		r.scan.warnTruncated(r.input)
 		text = text[:bytes.LastIndexByte(text, '\n')+1]
 		if owned = len(text); owned == 0 {
 			return nil, number, nil

@@ -124,6 +124,7 @@ func TestAccessLogs(t *testing.T) {
 		{"common format, IPv6 and no request", "a.log",
 			`shop:80 [2001:db8::1] - - [01/Mar/2026:10:00:00 +0000] "GET /a HTTP/2.0" 200 -` + "\n" + `::1 - - [01/Mar/2026:10:00:00 +0000] "-" 408 0`,
 			"format: access", "1 /a|skipped 1"},
+		{"text before the client", "a.log", "shop:443 " + request("/") + "Mar  1 10:00:00 web1 nginx: " + request("/"), "format: access, term: client", "2 192.0.2.1"},
 		{"cut in the agent, and in the request", "a.log", request("/a")[:110] + "\n" + request("/abc")[:52], lenient + "format: access", "1 /a|malformed 1"},
 		{"bots", "a.log", request("/a"), "format: access, exclude: {agent: '(?i)bot'}", "error: filtered out"},
 		{"a bad escape", "a.log", request("/s?q=100%"), byParam, "error: a.log:1: a % in the URL"},

@@ -29,8 +29,9 @@ type input struct {
 	openAt func(ctx context.Context) (readerAtCloser, error)
 
 	// order is the input's place in the scan.
-	order int
-	lines lineIndex
+	order     int
+	lines     lineIndex
+	truncated sync.Once
 }
 
 type readerAtCloser interface {

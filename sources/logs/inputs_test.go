@@ -107,9 +107,9 @@ func TestLinesAroundChunkEndsAndPastTheLimit(t *testing.T) {
 
 func TestALogThatShrinksOrRotatesUnderTheReader(t *testing.T) {
 	const line = "a whole term\n"
-	replay := func(change func(dir string)) (job, error) {
+	replay := func(settings string, change func(dir string)) (job, error) {
 		dir := files{"1.log": strings.Repeat(line, chunkBytes/4), "2.log": line}.write(t)
-		j, changed := newJob(t, dir, ""), false
+		j, changed := newJob(t, dir, settings), false
 		_, err := j.Replay(t.Context(), func(r Request) bool {
 			if string(r.Term)+"\n" != line {
 				t.Errorf("counted %q", r.Term)
@@ -122,11 +122,13 @@ func TestALogThatShrinksOrRotatesUnderTheReader(t *testing.T) {
 		})
 		return j, err
 	}
-	j, err := replay(func(dir string) { must(t, os.Truncate(filepath.Join(dir, "1.log"), chunkBytes+5000)) })
-	must(t, err)
-	j.expectLogged(t, "truncated while it was read")
+	for settings, size := range map[string]int64{"": chunkBytes + 5000, "format: csv, term: 1": chunkBytes / 8 * int64(len(line))} {
+		j, err := replay(settings, func(dir string) { must(t, os.Truncate(filepath.Join(dir, "1.log"), size)) })
+		must(t, err)
+		j.expectLogged(t, "truncated while it was read")
+	}
 
-	_, err = replay(func(dir string) { must(t, os.Rename(filepath.Join(dir, "1.log"), filepath.Join(dir, "2.log"))) })
+	_, err := replay("", func(dir string) { must(t, os.Rename(filepath.Join(dir, "1.log"), filepath.Join(dir, "2.log"))) })
 	if !errors.Is(err, errRotated) {
 		t.Errorf("after a rotation: %v", err)
 	}

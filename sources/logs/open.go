@@ -16,7 +16,6 @@ import (
 
 	"preheat/internal/compression"
 	"preheat/internal/config"
-	"preheat/pipeline"
 )
 
 // headBytes is how much of a log is looked at for its header.
@@ -99,7 +98,7 @@ func (s *scan) prepare(text *textLog, raw io.Reader, format config.Format, head 
 		text.chunks = &streamChunks{text: stream, offset: start, lastEnd: text.layout.lastEnd}
 		_, err = stream.Discard(len(preamble))
 	case text.layout.multiline: // A quoted newline hides where a record starts, so the file is cut up in order.
-		text.chunks = &streamChunks{text: progressReader{Reader: file, task: s.task}, offset: start, lastEnd: text.layout.lastEnd}
+		text.chunks = &streamChunks{text: &progressReader{Reader: file, scan: s, input: text.input, offset: start}, offset: start, lastEnd: text.layout.lastEnd}
 		_, err = file.Seek(start, io.SeekStart)
 	default:
 		text.chunks = &rangeChunks{scan: s, input: text.input, file: file, start: start}
@@ -126,7 +125,7 @@ func (s *scan) textOf(text *textLog, raw io.Reader) (stream *bufio.Reader, head 
 		}
 	}
 	defer func() { text.failed.Store(err != nil) }()
-	readFrom(progressReader{Reader: raw, task: s.task})
+	readFrom(&progressReader{Reader: raw, scan: s, input: text.input})
 	if err == nil && compression.Begins(head) {
 		plain, release, err := compression.NewReader(stream)
 		if err != nil {
@@ -144,15 +143,27 @@ func (s *scan) textOf(text *textLog, raw io.Reader) (stream *bufio.Reader, head 
 	return stream, head, err
 }
 
+// A progressReader reads an input's own bytes, from offset on.
 type progressReader struct {
 	io.Reader
-	task pipeline.Task
+	scan   *scan
+	input  *input
+	offset int64
 }
 
-func (r progressReader) Read(buffer []byte) (int, error) {
+func (r *progressReader) Read(buffer []byte) (int, error) {
 	n, err := r.Reader.Read(buffer)
-	r.task.Add(int64(n))
+	r.scan.task.Add(int64(n))
+	if r.offset += int64(n); errors.Is(err, io.EOF) && r.offset < r.input.size {
+		r.scan.warnTruncated(r.input)
+	}
 	return n, err
+}
+
+func (s *scan) warnTruncated(in *input) {
+	in.truncated.Do(func() {
+		s.observer.Log.Warn("the log was truncated while it was read; its later lines are not counted", "file", in.name)
+	})
 }
 
 // A textLog is an open input in any format but Parquet.

@@ -71,6 +71,12 @@ func (s *scan) filterSettings() (lines []string) {
 // savedLayout reads saved counts with the settings for the raw logs, by leaving out those that the terms have
 // been through. Any other setting must name columns of the file: a number would mean a column of the raw logs.
 func (s *scan) savedLayout(history savedcounts.History, columns []string) (*layout, error) {
+	for _, bound := range []time.Time{s.span.Since, s.span.Until} {
+		local := bound.In(s.settings.Timezone.Location())
+		if !bound.IsZero() && !bound.Equal(config.StartOfDay(local.Year(), local.Month(), local.Day(), local.Location())) {
+			return nil, pipeline.Usagef("saved counts hold whole days, and the period is %s; give --since and --until as dates, or a period such as week", describeSpan(s.span))
+		}
+	}
 	s.mu.Lock()
 	s.inherited.Add(history)
 	s.mu.Unlock()
