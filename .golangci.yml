@@ -41,7 +41,7 @@ linters:
             - {pkg: gorm.io, desc: no driver in the pipeline}
             - {pkg: github.com/go-sql-driver, desc: no driver in the pipeline}
             - {pkg: github.com/redis, desc: no driver in the pipeline}
-            - {pkg: github.com/parquet-go, desc: no driver in the pipeline}
+            - {pkg: github.com/parquet-go/parquet-go, desc: no driver in the pipeline}
             - {pkg: github.com/aws, desc: no driver in the pipeline}
         sources:
           list-mode: lax

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/parquet-go/jsonlite" //nolint:depguard // a JSON parser, not the Parquet driver
+	"github.com/parquet-go/jsonlite"
 
 	"preheat/pipeline"
 )
