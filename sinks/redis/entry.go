@@ -3,7 +3,6 @@ package redis
 import (
 	"encoding/binary"
 	"fmt"
-	"iter"
 	"math/bits"
 	"strings"
 	"time"
@@ -61,30 +60,27 @@ func (e *entry) appendTo(block []byte, k kind) []byte {
 	return block
 }
 
-// entriesIn reverses appendTo, for a whole block.
-func entriesIn(block []byte, k kind) iter.Seq[entry] {
-	return func(yield func(entry) bool) {
-		for len(block) >= entryBytes {
-			e := entry{
-				key:  keyHash(binary.LittleEndian.Uint64(block) & (1<<48 - 1)),
-				seal: seal(binary.LittleEndian.Uint64(block[entryBytes-8:]) >> 16),
-			}
-			if block = block[entryBytes:]; k == pinnedKind {
-				if len(block) < pinHeadBytes {
-					return
-				}
-				end := pinHeadBytes + int(binary.LittleEndian.Uint32(block[8:]))
-				if len(block) < end {
-					return
-				}
-				e.pin = pin{unpinnedAt: int64(binary.LittleEndian.Uint64(block)), key: string(block[pinHeadBytes:end])}
-				block = block[end:]
-			}
-			if !yield(e) {
-				return
-			}
+// appendEntries reverses appendTo, for a whole block.
+func appendEntries(entries []entry, block []byte, k kind) []entry {
+	for len(block) >= entryBytes {
+		entries = append(entries, entry{})
+		e := &entries[len(entries)-1]
+		e.key = keyHash(binary.LittleEndian.Uint64(block) & (1<<48 - 1))
+		e.seal = seal(binary.LittleEndian.Uint64(block[entryBytes-8:]) >> 16)
+		if block = block[entryBytes:]; k != pinnedKind {
+			continue
 		}
+		end := pinHeadBytes
+		if len(block) >= end {
+			end += int(binary.LittleEndian.Uint32(block[8:]))
+		}
+		if len(block) < end {
+			return entries[:len(entries)-1]
+		}
+		e.pin = pin{unpinnedAt: int64(binary.LittleEndian.Uint64(block)), key: string(block[pinHeadBytes:end])}
+		block = block[end:]
 	}
+	return entries
 }
 
 // A class is what the entries of one segment share.

@@ -86,11 +86,12 @@ func (c *Cache) readRecord(ctx context.Context, masters []*master, wanted map[ke
 		}
 		live = append(live, s)
 	}
-	t, err := newTable(live, c.drift(), func(s *segment, add func(entry)) error {
-		return c.readSegment(ctx, s, func(e entry) {
-			if wanted == nil || wanted[e.key] {
-				add(e)
+	t, err := newTable(live, c.drift(), func(s *segment, add func([]entry)) error {
+		return c.readSegment(ctx, s, func(entries []entry) {
+			if wanted != nil {
+				entries = slices.DeleteFunc(entries, func(e entry) bool { return !wanted[e.key] })
 			}
+			add(entries)
 		})
 	})
 	if err != nil {
@@ -137,8 +138,9 @@ func (c *Cache) readIndexes(ctx context.Context, masters []*master, r *record) e
 }
 
 // readSegment reads as many entries as the index counted, and no more: another load may be adding to them.
-func (c *Cache) readSegment(ctx context.Context, s *segment, add func(entry)) error {
+func (c *Cache) readSegment(ctx context.Context, s *segment, add func([]entry)) error {
 	const blocksPerPage = batchBytes / 2 / (batchKeys * entryBytes)
+	var entries []entry
 	for first, unread := 0, s.entries; unread > 0; first += blocksPerPage {
 		page := redis.NewStringSliceCmd(ctx, "lrange", c.segmentKey(s.home, s.name), first, first+blocksPerPage-1)
 		if err := c.send(ctx, page); err != nil {
@@ -149,11 +151,10 @@ func (c *Cache) readSegment(ctx context.Context, s *segment, add func(entry)) er
 			break
 		}
 		for _, block := range page.Val() {
-			for e := range entriesIn([]byte(block), s.kind) {
-				if unread--; unread >= 0 {
-					add(e)
-				}
-			}
+			entries = appendEntries(entries[:0], []byte(block), s.kind)
+			n := min(len(entries), unread)
+			add(entries[:n])
+			unread -= n
 		}
 	}
 	return nil

@@ -11,12 +11,12 @@ import (
 // A rebuilding collects the values in Redis that have the very bytes and expiry that an earlier snapshot gives them.
 type rebuilding struct {
 	*loading
-	found notes
+	found map[class][]*block
 }
 
 // rebuildRecord adds to the record what the earlier snapshots can tell. A lane that calls it meanwhile waits.
 func (l *loading) rebuildRecord(ctx context.Context) error {
-	l.rebuildOnce.Do(func() { l.rebuildErr = (&rebuilding{loading: l}).perform(ctx) })
+	l.rebuildOnce.Do(func() { l.rebuildErr = (&rebuilding{loading: l, found: map[class][]*block{}}).perform(ctx) })
 	return l.rebuildErr
 }
 
@@ -26,13 +26,16 @@ func (r *rebuilding) perform(ctx context.Context) error {
 	}
 	var segments []*segment
 	recognised := 0
-	for _, b := range r.found[:min(len(r.found), maxSegments)] {
-		segments = append(segments, &segment{class: b.class, entries: b.entries})
-		recognised += b.entries
+	for c, blocks := range r.found {
+		s := &segment{class: c}
+		for _, b := range blocks {
+			s.entries += b.entries
+		}
+		segments, recognised = append(segments, s), recognised+s.entries
 	}
-	t, err := newTable(segments, r.drift(), func(s *segment, add func(entry)) error {
-		for e := range entriesIn(r.found[s.number-1].bytes, s.kind) {
-			add(e)
+	t, err := newTable(segments[:min(len(segments), maxSegments)], r.drift(), func(s *segment, add func([]entry)) error {
+		for _, b := range r.found[s.class] {
+			add(appendEntries(nil, b.bytes, s.kind))
 		}
 		return nil
 	})
@@ -82,6 +85,7 @@ func (r *rebuilding) recognise(ctx context.Context, generation int64, writes []p
 	if err != nil {
 		return err
 	}
+	var n notes
 	for i, h := range found {
 		w := &writes[i]
 		if !w.UnpinnedAt.IsZero() && r.drift().allows(w.UnpinnedAt.UnixMilli(), h.expiry) {
@@ -89,8 +93,11 @@ func (r *rebuilding) recognise(ctx context.Context, generation int64, writes []p
 		}
 		it := newItem(w)
 		if h.has(r.options.ValueType, w.Value) && r.drift().allows(it.expiry, h.expiry) && owner(r.record.claims(nil, it.hash), &h) == nil {
-			r.found.add(it.entry(generation))
+			n.add(it.entry(generation))
 		}
+	}
+	for _, b := range n {
+		r.found[b.class] = append(r.found[b.class], b)
 	}
 	return nil
 }

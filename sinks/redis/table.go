@@ -3,6 +3,7 @@ package redis
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -33,7 +34,7 @@ const (
 )
 
 // newTable calls read twice for each segment: to count its entries, and to place them.
-func newTable(segments []*segment, drift drift, read func(s *segment, add func(entry)) error) (*table, error) {
+func newTable(segments []*segment, drift drift, read func(s *segment, add func([]entry)) error) (*table, error) {
 	const slotsPerBucket = 16
 	t := &table{segments: segments, drift: drift, pins: map[int]pin{}}
 	expected := 0
@@ -43,21 +44,27 @@ func newTable(segments []*segment, drift drift, read func(s *segment, add func(e
 	t.shift = min(8*keyHashBytes-bits.Len(uint(expected/slotsPerBucket)), 32)
 	t.starts = make([]uint32, 1<<(8*keyHashBytes-t.shift)+1)
 	for _, s := range segments {
-		if err := read(s, func(e entry) { t.starts[e.key>>t.shift+1]++ }); err != nil {
+		if err := read(s, t.count); err != nil {
 			return nil, err
 		}
 	}
 	if err := t.allocate(); err != nil {
 		return nil, err
 	}
-	filled := make([]uint32, len(t.starts))
+	next := slices.Clone(t.starts)
 	for _, s := range segments {
-		if err := read(s, func(e entry) { t.place(s, e, &filled[e.key>>t.shift]) }); err != nil {
+		if err := read(s, func(entries []entry) { t.place(s, entries, next) }); err != nil {
 			t.close()
 			return nil, err
 		}
 	}
 	return t, nil
+}
+
+func (t *table) count(entries []entry) {
+	for i := range entries {
+		t.starts[entries[i].key>>t.shift+1]++
+	}
 }
 
 // allocate turns the counts in starts into places.
@@ -76,19 +83,26 @@ func (t *table) allocate() (err error) {
 
 func (t *table) close() { _ = unix.Munmap(t.memory) }
 
-func (t *table) place(s *segment, e entry, filled *uint32) {
-	first, end := t.bucket(e.key)
-	slot := first + int(*filled)
-	if slot == end {
-		// The segment has changed since it was counted.
-		s.damaged = true
-		return
+// place takes each bucket's next free slot. Its loops are short, so that the processor overlaps their cache misses.
+func (t *table) place(s *segment, entries []entry, next []uint32) {
+	slots := make([]uint32, len(entries))
+	for i := range entries {
+		bucket := entries[i].key >> t.shift
+		if slots[i] = next[bucket]; slots[i] == t.starts[bucket+1] {
+			// The segment has changed since it was counted.
+			s.damaged, slots = true, slots[:i]
+			break
+		}
+		next[bucket]++
 	}
-	*filled++
-	t.lowKeys[slot] = uint32(e.key)
-	t.words[slot] = uint64(e.seal)<<16 | uint64(s.number)<<flagBits
+	tag := uint64(s.number) << flagBits
+	for i, slot := range slots {
+		t.lowKeys[slot], t.words[slot] = uint32(entries[i].key), uint64(entries[i].seal)<<16|tag
+	}
 	if s.kind == pinnedKind {
-		t.pins[slot] = e.pin
+		for i, slot := range slots {
+			t.pins[int(slot)] = entries[i].pin
+		}
 	}
 }
 
