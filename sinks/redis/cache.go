@@ -72,9 +72,6 @@ func (c *Cache) Size(ctx context.Context) (size int64, err error) {
 	return size, err
 }
 
-// isWithheld reports whether an ACL or a hosting service has refused a command.
-func isWithheld(err error) bool { return isReply(err) && !isPassing(err) && !redis.IsAuthError(err) }
-
 // keysPerCommand bounds the time for which one script or MGET holds the server. In a cluster, keys cannot share a command.
 func (c *Cache) keysPerCommand() int {
 	if c.cluster != nil {

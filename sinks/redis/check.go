@@ -54,7 +54,7 @@ func (d Description) String() string {
 // neededCommands are those that a load cannot do without, each with arguments enough to be checked against an ACL.
 var neededCommands = []any{
 	"eval 0 0", "evalsha 0 0", "time", "get KEY", "mget KEY", "set KEY 0", "del KEY", "unlink KEY", "exists KEY", "type KEY",
-	"pttl KEY", "pexpiretime KEY", "pexpire KEY 0", "pexpireat KEY 0", "incr KEY", "hget KEY 0", "hgetall KEY", "hlen KEY",
+	"pttl KEY", "pexpiretime KEY", "pexpire KEY 0", "pexpireat KEY 0", "incr KEY", "hget KEY 0", "hgetall KEY",
 	"hset KEY 0 0", "hdel KEY 0", "hincrby KEY 0 0", "rpush KEY 0", "lrange KEY 0 0",
 }
 

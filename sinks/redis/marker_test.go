@@ -47,7 +47,7 @@ func TestLossIsNoticed(t *testing.T) {
 	f, server := standalone(t)
 	f.load(1, f.many(1, 1000)...)
 	f.markDone(1)
-	f.deleteKeys("k*[1-9]")
+	f.deleteKeys("k*[1-5]")
 	f.wantLoss(pipeline.Intact)
 	f.deleteKeys("k*")
 	f.wantLoss(pipeline.KeysGone)

@@ -146,6 +146,9 @@ func isReply(err error) bool {
 	return ok
 }
 
+// isWithheld reports whether an ACL or a hosting service has refused a command.
+func isWithheld(err error) bool { return isReply(err) && !isPassing(err) && !redis.IsAuthError(err) }
+
 func isFull(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "OOM command not allowed")
 }
