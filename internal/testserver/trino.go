@@ -30,7 +30,9 @@ func StartTrino(t testing.TB, heapMiB int) *Trino {
 	}
 	t.Cleanup(func() { _ = cluster.DB.Close() })
 
-	coordinator := cluster.node(t, "coordinator", ports[0], heapMiB, metastore, "coordinator=true\nnode-scheduler.include-coordinator=false")
+	// The failure detector can drop a worker that a busy machine has only made slow.
+	coordinator := cluster.node(t, "coordinator", ports[0], heapMiB, metastore,
+		"coordinator=true\nnode-scheduler.include-coordinator=false\nfailure-detector.enabled=false")
 	Start(t, coordinator, coordinator.Dir, Listening(cluster.Addr))
 	worker := cluster.node(t, "worker", ports[1], heapMiB, metastore, "coordinator=false")
 	Start(t, worker, worker.Dir, func() error {
