@@ -88,7 +88,7 @@ func driverSettings(options Options) (*mysql.Config, error) {
 		}
 		settings.AllowFallbackToPlaintext = false
 	}
-	settings.Logger, settings.DialFunc = &mysql.NopLogger{}, dial
+	settings.Logger = &mysql.NopLogger{}
 	settings.Timeout = cmp.Or(settings.Timeout, defaultConnectTimeout)
 	settings.ReadTimeout = cmp.Or(settings.ReadTimeout, options.Timeout+replyGrace)
 	settings.WriteTimeout = cmp.Or(settings.WriteTimeout, options.Timeout+replyGrace)
