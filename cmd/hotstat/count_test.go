@@ -61,7 +61,7 @@ func TestCountsSavedByTheFirstVersionStillSum(t *testing.T) {
 		t.Fatal(err)
 	}
 	d := newDesk(t, "saved.parquet", string(saved))
-	const read = "hotstat top --top 100% --term shop=shop --term q=q --normalize urldecode,lower saved.parquet"
+	const read = "hotstat top --top 100% --term shop=shop --term q=path --pattern '^/s/(?P<q>.*)' --normalize urldecode,lower saved.parquet"
 	d.prints(read, "3\t1\tcafé\n1\t2\t%41\n")
 	d.prints(read+" --since 2026-03-02", "1\t1\tcafé\n1\t2\t%41\n")
 }

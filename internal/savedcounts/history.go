@@ -34,10 +34,8 @@ func HistoryOf(file *parquet.File) (*History, error) {
 	for step := range strings.FieldsFuncSeq(steps, func(c rune) bool { return strings.ContainsRune("[, ]", c) }) {
 		history.Steps = append(history.Steps, normalize.Step(step))
 	}
-	if settings, found := file.Lookup(settingsKey); found {
-		return history, json.Unmarshal([]byte(settings), &history.Settings)
-	}
-	return history, nil
+	settings, _ := file.Lookup(settingsKey)
+	return history, json.Unmarshal([]byte(settings), &history.Settings)
 }
 
 // Footer returns the metadata that HistoryOf reads.
