@@ -10,10 +10,13 @@ import (
 // A Field is one member of a Redis hash.
 type Field struct{ Name, Value []byte }
 
+// Compare gives the order of packed fields, which is by name.
+func (f Field) Compare(other Field) int { return bytes.Compare(f.Name, other.Name) }
+
 // PackFields sorts fields by name and writes each name and value as "length:bytes",
 // so that equal hashes give equal bytes.
 func PackFields(fields []Field) []byte {
-	slices.SortFunc(fields, func(a, b Field) int { return bytes.Compare(a.Name, b.Name) })
+	slices.SortFunc(fields, Field.Compare)
 	size := 0
 	for _, field := range fields {
 		size += len(field.Name) + len(field.Value) + len("99:9999999:")

@@ -87,17 +87,15 @@ func (s *swapGrouper) listItems(ch *change) swapForm {
 	default:
 		fields, _ := pipeline.UnpackFields(ch.Value)
 		for _, field := range fields {
-			if i, found := slices.BinarySearchFunc(old, field, byName); !found || !bytes.Equal(old[i].Value, field.Value) {
+			if i, found := slices.BinarySearchFunc(old, field, pipeline.Field.Compare); !found || !bytes.Equal(old[i].Value, field.Value) {
 				s.items, form.new = append(s.items, field.Name, field.Value), form.new+2
 			}
 		}
 		for _, field := range old {
-			if _, stays := slices.BinarySearchFunc(fields, field, byName); !stays {
+			if _, stays := slices.BinarySearchFunc(fields, field, pipeline.Field.Compare); !stays {
 				s.items, form.dropped = append(s.items, field.Name), form.dropped+1
 			}
 		}
 	}
 	return form
 }
-
-func byName(a, b pipeline.Field) int { return bytes.Compare(a.Name, b.Name) }
