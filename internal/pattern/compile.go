@@ -53,10 +53,7 @@ func (m *Matcher) compile(part *syntax.Regexp, next step) step {
 		}
 		return m.firstOf(choices...)
 	case syntax.OpQuest:
-		if part.Flags&syntax.NonGreedy != 0 {
-			return m.firstOf(next, m.compile(part.Sub[0], next))
-		}
-		return m.firstOf(m.compile(part.Sub[0], next), next)
+		return m.optional(part.Flags, m.compile(part.Sub[0], next), next)
 	case syntax.OpStar, syntax.OpPlus, syntax.OpRepeat:
 		return m.repeated(part, next)
 	default:
@@ -106,6 +103,14 @@ func (m *Matcher) firstOf(choices ...step) step {
 	}
 }
 
+// optional tries to take a part before skipping it, unless the flags ask for the shortest match.
+func (m *Matcher) optional(flags syntax.Flags, take, skip step) step {
+	if flags&syntax.NonGreedy != 0 {
+		return m.firstOf(skip, take)
+	}
+	return m.firstOf(take, skip)
+}
+
 func (m *Matcher) single(one *class, next step) step {
 	return func(at int) bool {
 		size := one.sizeOfFirst(m.text[at:])
@@ -130,11 +135,7 @@ func (m *Matcher) repeated(part *syntax.Regexp, next step) step {
 	default:
 		after := next
 		for range most - least {
-			if part.Flags&syntax.NonGreedy != 0 {
-				next = m.firstOf(after, m.single(run, next))
-			} else {
-				next = m.firstOf(m.single(run, next), after)
-			}
+			next = m.optional(part.Flags, m.single(run, next), after)
 		}
 	}
 	for range least {
