@@ -127,6 +127,7 @@ type Cache interface {
 	Load(ctx context.Context, load Load) error
 	// Evicted finds the loaded writes whose keys are gone before their time. It may read them more than once.
 	// Unless a master has evicted something since the first load that MarkDone would vouch for, it does not look.
+	// It leaves room for the marker, so that MarkDone evicts nothing more.
 	Evicted(ctx context.Context, loaded Stream[Write]) (Gone, error)
 	// MarkDone sets the marker on every master, to last at least until keepUntil.
 	// It vouches for the loads since the last MarkDone or ErrMasterChanged.

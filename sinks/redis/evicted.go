@@ -3,6 +3,8 @@ package redis
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
 
@@ -22,10 +24,11 @@ func (c *Cache) Evicted(ctx context.Context, loaded pipeline.Stream[pipeline.Wri
 
 func (c *Cache) findEvicted(ctx context.Context, loaded pipeline.Stream[pipeline.Write]) (gone pipeline.Gone, _ error) {
 	// On a full master the buffers for a count push out more keys, which takes another count.
+	// Where the application keeps Redis evicting, two counts that agree have to do.
 	const mostCounts = 3
 	var evicted int64
-	for range mostCounts {
-		present, err := c.masters(ctx)
+	for count := range mostCounts {
+		present, err := c.makeRoomForMarkers(ctx)
 		if err != nil {
 			return pipeline.Gone{}, err
 		}
@@ -33,10 +36,10 @@ func (c *Cache) findEvicted(ctx context.Context, loaded pipeline.Stream[pipeline
 		if evicted = c.attempt.evictions(present); evicted <= before {
 			break
 		}
-		if gone.Ranks, err = c.goneWithRoomToSpare(ctx, loaded, present); err != nil {
+		if gone.Ranks, err = c.gone(ctx, loaded, present[0]); err != nil {
 			return pipeline.Gone{}, err
 		}
-		if len(gone.Ranks) == found {
+		if count > 0 && len(gone.Ranks) == found {
 			break
 		}
 	}
@@ -71,25 +74,42 @@ func (c *Cache) deletesOn(ctx context.Context, m *master) (deletes int64, err er
 	return deletes, err
 }
 
-// goneWithRoomToSpare holds room for the markers while it counts, so that setting them pushes out no key that it has counted.
-func (c *Cache) goneWithRoomToSpare(ctx context.Context, loaded pipeline.Stream[pipeline.Write], masters []*master) ([]int64, error) {
-	// A marker is small, but Redis allocates some 25 KB of statistics for each command at its first use.
-	const markerRoom = 64 << 10
-	var hold, free []redis.Cmder
-	for _, m := range masters {
-		key := c.key("room", m.home)
-		hold = append(hold, redis.NewStatusCmd(ctx, "set", key, make([]byte, markerRoom), "ex", 3600))
-		free = append(free, redis.NewIntCmd(ctx, "del", key))
+// markerRoom covers what the end of a run takes on a master, up to 140 KiB on Redis 8. A marker
+// is small, but Redis allocates some 25 KB of statistics for each command at its first use.
+const markerRoom = 192 << 10
+
+// makeRoomForMarkers has full masters evict now what the markers would push out after the count, and returns the present masters.
+func (c *Cache) makeRoomForMarkers(ctx context.Context) ([]*master, error) {
+	// Redis evicts for only half a millisecond at a time.
+	const mostTries = 8
+	for try := 0; ; try++ {
+		present, err := c.masters(ctx)
+		var fillers []redis.Cmder
+		for _, m := range present {
+			if m.info.wouldEvictFor(markerRoom) {
+				fillers = append(fillers, c.filler(ctx, m))
+			}
+		}
+		if err != nil || len(fillers) == 0 || try == mostTries {
+			return present, err
+		}
+		if err := c.send(ctx, fillers...); err != nil {
+			return nil, err
+		}
 	}
-	if err := c.send(ctx, hold...); err != nil {
-		return nil, err
-	}
-	ranks, err := c.gone(ctx, loaded, masters[0])
-	if err != nil {
-		return nil, err
-	}
-	c.deletes.Add(int64(len(free)))
-	return ranks, c.send(ctx, free...)
+}
+
+// filler takes markerRoom only while it runs, and Redis makes room for a command first. A stored value could itself be evicted.
+func (c *Cache) filler(ctx context.Context, m *master) redis.Cmder {
+	// After an argument of 32 KiB or more, Redis keeps a buffer of that size.
+	const keyBytes = 16 << 10
+	key := c.key("room", m.home) + strings.Repeat(".", keyBytes)
+	return redis.NewIntCmd(ctx, appendKeys([]any{"exists"}, slices.Repeat([]string{key}, markerRoom/keyBytes))...)
+}
+
+func (i info) wouldEvictFor(bytes int64) bool {
+	limit := i.number("maxmemory")
+	return limit > 0 && i["maxmemory_policy"] != "noeviction" && i.usedMemory()+bytes > limit
 }
 
 func (c *Cache) gone(ctx context.Context, loaded pipeline.Stream[pipeline.Write], clock *master) (ranks []int64, err error) {

@@ -118,20 +118,6 @@ func TestFullCacheGivesUpABoundedShare(t *testing.T) {
 	}
 }
 
-// evicted counts the keys that a load wrote and Redis has dropped.
-func (f *fixture) evicted(load *trial, writes []pipeline.Write) int {
-	f.t.Helper()
-	var loaded []pipeline.Write
-	for i, w := range writes {
-		if load.outcomes[i] == written {
-			loaded = append(loaded, w)
-		}
-	}
-	gone, err := f.Evicted(f.t.Context(), pipeline.StreamOf(loaded...))
-	f.must(err)
-	return len(gone.Ranks)
-}
-
 func TestOOMIsNeverHidden(t *testing.T) {
 	t.Parallel()
 	for _, valueType := range []pipeline.ValueType{pipeline.StringValue, pipeline.HashValue} {
