@@ -54,16 +54,36 @@ func TestSavedTermsAreDecodedOnce(t *testing.T) {
 	d.prints("hotstat top --normalize urldecode,urldecode merged.parquet", "1\tA\n")
 }
 
-// The file is never written again: it stands for what users have stored.
-func TestCountsSavedByTheFirstVersionStillSum(t *testing.T) {
-	saved, err := os.ReadFile("../../testdata/counts/format-1.parquet")
-	if err != nil {
-		t.Fatal(err)
+func TestSavedDaysAreNotTakenForThoseOfAnotherZone(t *testing.T) {
+	d := newDesk(t, "s.csv", "ts,term\n2026-03-01T10:00:00Z,hat\n2026-03-01T20:00:00Z,cap\n")
+	const tokyo, firstDay = " --timezone Asia/Tokyo", " --top 100% --period day --until 2026-03-02"
+	d.prints("hotstat count --time ts --out c.parquet s.csv"+tokyo+" && hotstat count --out merged.parquet c.parquet"+tokyo, "")
+	for _, file := range []string{"c.parquet", "merged.parquet"} {
+		d.prints("hotstat top "+file+firstDay+tokyo, "1\that\n")
+		d.prints("hotstat top --top 100% "+file, "1\tcap\n1\that\n")
+		d.fails("hotstat top "+file+firstDay, 2, file, "days of Asia/Tokyo", "(--timezone) is UTC")
+		d.fails("hotstat count --out utc.parquet "+file, 2, "days of Asia/Tokyo")
 	}
-	d := newDesk(t, "saved.parquet", string(saved))
-	const read = "hotstat top --top 100% --term shop=shop --term q=path --pattern '^/s/(?P<q>.*)' --normalize urldecode,lower saved.parquet"
-	d.prints(read, "3\t1\tcafé\n1\t2\t%41\n")
-	d.prints(read+" --since 2026-03-02", "1\t1\tcafé\n1\t2\t%41\n")
+	d.prints("hotstat count --day 2026-03-01 --out dated.parquet c.parquet && hotstat top --timezone Europe/Berlin dated.parquet"+firstDay, "1\tcap\n1\that\n")
+}
+
+// The files are never written again: they stand for what users have stored.
+func TestCountsSavedByTheFirstVersionStillSum(t *testing.T) {
+	for _, c := range []struct{ file, term, secondDay string }{
+		{"format-1.parquet", "q=path --pattern '^/s/(?P<q>.*)'", "1\t1\tcafé\n1\t2\t%41\n"},
+		{"format-1-steps-only.parquet", "q=q", "1\t2\t%41\n"},
+	} {
+		t.Run(c.file, func(t *testing.T) {
+			saved, err := os.ReadFile("../../testdata/counts/" + c.file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			d := newDesk(t, c.file, string(saved))
+			read := "hotstat top --top 100% --normalize urldecode,lower --term shop=shop --term " + c.term + " " + c.file
+			d.prints(read, "3\t1\tcafé\n1\t2\t%41\n")
+			d.prints(read+" --since 2026-03-02 --timezone Asia/Tokyo", c.secondDay)
+		})
+	}
 }
 
 func TestSavedCountsKeepPartsAndSurviveASpill(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 const (
 	stepsKey    = "preheat.counts.normalize"
 	settingsKey = "preheat.counts.settings"
+	zoneKey     = "preheat.counts.timezone"
 )
 
 // A History is what saved terms have already been through, and must not go through twice.
@@ -22,9 +23,11 @@ type History struct {
 	Steps []normalize.Step
 	// Settings has a line for each setting that made or filtered the terms.
 	Settings []string
+	// Zone names the time zone of the days. It is empty if they hold for any, as a date that the user gave does.
+	Zone string
 }
 
-// HistoryOf returns nil for a file that does not hold saved counts.
+// HistoryOf returns nil for a file that does not hold saved counts. Of the keys, only the steps are required.
 func HistoryOf(file *parquet.File) (*History, error) {
 	steps, saved := file.Lookup(stepsKey)
 	if !saved {
@@ -34,14 +37,17 @@ func HistoryOf(file *parquet.File) (*History, error) {
 	for step := range strings.FieldsFuncSeq(steps, func(c rune) bool { return strings.ContainsRune("[, ]", c) }) {
 		history.Steps = append(history.Steps, normalize.Step(step))
 	}
-	settings, _ := file.Lookup(settingsKey)
-	return history, json.Unmarshal([]byte(settings), &history.Settings)
+	history.Zone, _ = file.Lookup(zoneKey)
+	if settings, found := file.Lookup(settingsKey); found {
+		return history, json.Unmarshal([]byte(settings), &history.Settings)
+	}
+	return history, nil
 }
 
 // Footer returns the metadata that HistoryOf reads.
 func (h History) Footer() map[string]string {
 	settings, _ := json.Marshal(h.Settings) // Strings always encode.
-	return map[string]string{stepsKey: strings.ReplaceAll(fmt.Sprint(h.Steps), " ", ", "), settingsKey: string(settings)}
+	return map[string]string{stepsKey: strings.ReplaceAll(fmt.Sprint(h.Steps), " ", ", "), settingsKey: string(settings), zoneKey: h.Zone}
 }
 
 // StepsLeft returns the steps that the terms have yet to go through. One that they have been
@@ -58,7 +64,7 @@ func (h History) StepsLeft(steps []normalize.Step) (left []normalize.Step) {
 	return left
 }
 
-// Add takes in the history of counts that are merged into these.
+// Add takes in the steps and settings of counts that are merged into these.
 func (h *History) Add(other History) {
 	h.Steps, h.Settings = union(h.Steps, other.Steps), union(h.Settings, other.Settings)
 }

@@ -17,9 +17,9 @@ import (
 // CountByDay counts every term for each day. savedcounts.CutDay takes the hot set's terms apart, and
 // the tally's Distinct counts such pairs. If day is not zero, all lines are taken to be of that day.
 func (s *Source) CountByDay(ctx context.Context, day time.Time) (pipeline.HotSet, savedcounts.History, error) {
-	need := timeRequired
+	need, zone := timeRequired, s.settings.Timezone.Location().String()
 	if !day.IsZero() {
-		need = timeIfBounded
+		need, zone = timeIfBounded, ""
 	}
 	scan, err := s.newScan(ctx, need)
 	if err != nil {
@@ -42,7 +42,7 @@ func (s *Source) CountByDay(ctx context.Context, day time.Time) (pipeline.HotSet
 			return true
 		}}
 	})
-	history := savedcounts.History{Steps: s.settings.Normalize, Settings: append(scan.filterSettings(), scan.termSetting())}
+	history := savedcounts.History{Steps: s.settings.Normalize, Settings: append(scan.filterSettings(), scan.termSetting()), Zone: zone}
 	history.Add(scan.inherited)
 	return all, history, err
 }
@@ -68,14 +68,26 @@ func (s *scan) filterSettings() (lines []string) {
 	return lines
 }
 
+// checkWholeDays refuses to cut the saved days of a zone, by a bound within one or by the days of another zone.
+func (s *scan) checkWholeDays(savedZone string) error {
+	zone := s.settings.Timezone.Location()
+	if s.need == timeRequired && savedZone != "" && savedZone != zone.String() {
+		return pipeline.Usagef("these saved counts hold the days of %[1]s, and logs.timezone (--timezone) is %s; set that to %[1]s, or count the raw logs again", savedZone, zone)
+	}
+	for _, bound := range []time.Time{s.span.Since, s.span.Until} {
+		local := bound.In(zone)
+		if !bound.IsZero() && !bound.Equal(config.StartOfDay(local.Year(), local.Month(), local.Day(), zone)) {
+			return pipeline.Usagef("saved counts hold whole days, and the period is %s; give --since and --until as dates, or a period such as week", describeSpan(s.span))
+		}
+	}
+	return nil
+}
+
 // savedLayout reads saved counts with the settings for the raw logs, by leaving out those that the terms have
 // been through. Any other setting must name columns of the file: a number would mean a column of the raw logs.
 func (s *scan) savedLayout(history savedcounts.History, columns []string) (*layout, error) {
-	for _, bound := range []time.Time{s.span.Since, s.span.Until} {
-		local := bound.In(s.settings.Timezone.Location())
-		if !bound.IsZero() && !bound.Equal(config.StartOfDay(local.Year(), local.Month(), local.Day(), local.Location())) {
-			return nil, pipeline.Usagef("saved counts hold whole days, and the period is %s; give --since and --until as dates, or a period such as week", describeSpan(s.span))
-		}
+	if err := s.checkWholeDays(history.Zone); err != nil {
+		return nil, err
 	}
 	s.mu.Lock()
 	s.inherited.Add(history)
