@@ -125,7 +125,7 @@ type Cache interface {
 	// Load returns nil only when every write is decided and a sample has been read back.
 	// If Writes fails, Load first decides the writes that it has been given.
 	Load(ctx context.Context, load Load) error
-	// Evicted finds the loaded writes whose keys are gone before their time. It may read them more than once.
+	// Evicted finds the loaded writes whose keys are gone before their time.
 	// Unless a master has evicted something since the first load that MarkDone would vouch for, it does not look.
 	// It leaves room for the marker, so that MarkDone evicts nothing more.
 	Evicted(ctx context.Context, loaded Stream[Write]) (Gone, error)

@@ -174,13 +174,19 @@ func (a *attempt) wasEvicted(ctx context.Context, p *pulse) (bool, error) {
 	p.mu.Lock()
 	witnesses := p.witnesses
 	p.mu.Unlock()
-	found, err := a.cache.look(ctx, sampledKeys(witnesses))
-	for i, h := range found {
-		if witnesses[i].isIntact(h) {
-			return true, nil
+	// One is enough, and on a full master the replies push out more keys.
+	for few := range slices.Chunk(witnesses, 4) {
+		found, err := a.cache.look(ctx, sampledKeys(few))
+		if err != nil {
+			return false, err
+		}
+		for i, h := range found {
+			if few[i].isIntact(h) {
+				return true, nil
+			}
 		}
 	}
-	return len(witnesses) == 0, err
+	return len(witnesses) == 0, nil
 }
 
 func evictedBetween(then, now *master) int64 {

@@ -3,10 +3,6 @@ package redis
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
-
-	"github.com/redis/go-redis/v9"
 
 	"preheat/pipeline"
 )
@@ -23,32 +19,19 @@ func (c *Cache) Evicted(ctx context.Context, loaded pipeline.Stream[pipeline.Wri
 }
 
 func (c *Cache) findEvicted(ctx context.Context, loaded pipeline.Stream[pipeline.Write]) (gone pipeline.Gone, _ error) {
-	// On a full master the buffers for a count push out more keys, which takes another count.
-	// Where the application keeps Redis evicting, two counts that agree have to do.
-	const mostCounts = 3
-	var evicted int64
-	for count := range mostCounts {
-		present, err := c.makeRoomForMarkers(ctx)
-		if err != nil {
-			return pipeline.Gone{}, err
-		}
-		before, found := evicted, len(gone.Ranks)
-		if evicted = c.attempt.evictions(present); evicted <= before {
-			break
-		}
-		if gone.Ranks, err = c.gone(ctx, loaded, present[0]); err != nil {
-			return pipeline.Gone{}, err
-		}
-		if count > 0 && len(gone.Ranks) == found {
-			break
-		}
+	present, err := c.makeRoomToFinish(ctx)
+	if err != nil {
+		return gone, err
 	}
-	if len(gone.Ranks) == 0 {
+	evicted := c.attempt.evictions(present)
+	if evicted <= 0 {
 		return gone, nil
 	}
+	if gone.Ranks, err = c.gone(ctx, loaded, present[0]); len(gone.Ranks) == 0 {
+		return gone, err
+	}
 	// A flush is not to be taken for eviction.
-	present, err := c.attempt.confirm(ctx)
-	if err != nil {
+	if present, err = c.attempt.confirm(ctx); err != nil {
 		return pipeline.Gone{}, err
 	}
 	gone.Deletes = -c.deletes.Load()
@@ -72,44 +55,6 @@ func (c *Cache) deletesOn(ctx context.Context, m *master) (deletes int64, err er
 		deletes += calls
 	}
 	return deletes, err
-}
-
-// markerRoom covers what the end of a run takes on a master, up to 140 KiB on Redis 8. A marker
-// is small, but Redis allocates some 25 KB of statistics for each command at its first use.
-const markerRoom = 192 << 10
-
-// makeRoomForMarkers has full masters evict now what the markers would push out after the count, and returns the present masters.
-func (c *Cache) makeRoomForMarkers(ctx context.Context) ([]*master, error) {
-	// Redis evicts for only half a millisecond at a time.
-	const mostTries = 8
-	for try := 0; ; try++ {
-		present, err := c.masters(ctx)
-		var fillers []redis.Cmder
-		for _, m := range present {
-			if m.info.wouldEvictFor(markerRoom) {
-				fillers = append(fillers, c.filler(ctx, m))
-			}
-		}
-		if err != nil || len(fillers) == 0 || try == mostTries {
-			return present, err
-		}
-		if err := c.send(ctx, fillers...); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// filler takes markerRoom only while it runs, and Redis makes room for a command first. A stored value could itself be evicted.
-func (c *Cache) filler(ctx context.Context, m *master) redis.Cmder {
-	// After an argument of 32 KiB or more, Redis keeps a buffer of that size.
-	const keyBytes = 16 << 10
-	key := c.key("room", m.home) + strings.Repeat(".", keyBytes)
-	return redis.NewIntCmd(ctx, appendKeys([]any{"exists"}, slices.Repeat([]string{key}, markerRoom/keyBytes))...)
-}
-
-func (i info) wouldEvictFor(bytes int64) bool {
-	limit := i.number("maxmemory")
-	return limit > 0 && i["maxmemory_policy"] != "noeviction" && i.usedMemory()+bytes > limit
 }
 
 func (c *Cache) gone(ctx context.Context, loaded pipeline.Stream[pipeline.Write], clock *master) (ranks []int64, err error) {

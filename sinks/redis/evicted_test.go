@@ -1,6 +1,7 @@
 package redis_test
 
 import (
+	"bytes"
 	"fmt"
 	"testing"
 
@@ -24,12 +25,17 @@ func (f *fixture) evicted(load *trial, writes []pipeline.Write) int {
 func TestNeitherTheCountNorTheMarkerPushesOutACountedKey(t *testing.T) {
 	t.Parallel()
 	for _, policy := range []string{"allkeys-lru", "volatile-random", "volatile-ttl"} {
-		for _, spareKiB := range []int{-200, 0, 60, 140, 200, 1000} {
+		for _, spareKiB := range []int{-1000, 0, 60, 200, 300, 1000} {
 			t.Run(fmt.Sprint(policy, "/", spareKiB), func(t *testing.T) {
 				t.Parallel()
-				f, server := standalone(t, "--maxmemory-policy", policy)
-				writes := f.many(1, 5000)
+				f, server := standalone(t, "--maxmemory-policy", policy, "--maxmemory-samples", "64")
+				writes := f.many(1, 1200)
+			for i := range writes {
+				writes[i].Value = bytes.Repeat(writes[i].Value, 14)
+			}
 				load := f.load(1, writes...)
+				// Under volatile-ttl this has the pulse evicted.
+				server.Do(t, "expire", f.keys("preheat:job:load:*")[0], 600)
 				// Redis allocates statistics at a command's first use, which for the test's own must not come under the limit.
 				server.Do(t, "config", "set", "maxmemory", 0)
 				limitMemory(t, server, spareKiB<<10)
