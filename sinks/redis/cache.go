@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -35,17 +34,9 @@ const (
 
 // A Cache implements pipeline.Cache. Load, MarkDone and Unload must not overlap; the other methods may be called at any time.
 type Cache struct {
-	client redis.UniversalClient
-	// cluster is nil unless client is one.
-	cluster  *redis.ClusterClient
-	settings config.Redis
-	options  Options
+	*link
 	// attempt is what the next MarkDone vouches for, and nil before the first Load.
 	attempt *attempt
-	// keysPerRead follows the size of the values read.
-	keysPerRead atomic.Int64
-	// deletes counts the masters' DEL and UNLINK commands that came before the attempt, or are its own.
-	deletes atomic.Int64
 }
 
 var _ pipeline.Cache = (*Cache)(nil)
@@ -53,12 +44,12 @@ var _ pipeline.Cache = (*Cache)(nil)
 // New takes a client from redisconn.Open, which the caller closes.
 func New(client redis.UniversalClient, settings config.Redis, options Options) *Cache {
 	cluster, _ := client.(*redis.ClusterClient)
-	return &Cache{client: client, cluster: cluster, settings: settings, options: options}
+	return &Cache{link: &link{client: client, cluster: cluster, settings: settings, options: options, counters: &counters{}}}
 }
 
 // Now implements pipeline.Cache.
 func (c *Cache) Now(ctx context.Context) (time.Time, error) {
-	return ask(ctx, c, func(ctx context.Context) (time.Time, error) { return c.client.Time(ctx).Result() })
+	return ask(ctx, c.link, func(ctx context.Context) (time.Time, error) { return c.client.Time(ctx).Result() })
 }
 
 // Size implements pipeline.Cache.
@@ -70,12 +61,4 @@ func (c *Cache) Size(ctx context.Context) (size int64, err error) {
 		size += keys
 	}
 	return size, err
-}
-
-// keysPerCommand bounds the time for which one script or MGET holds the server. In a cluster, keys cannot share a command.
-func (c *Cache) keysPerCommand() int {
-	if c.cluster != nil {
-		return 1
-	}
-	return 64
 }

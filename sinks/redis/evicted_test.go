@@ -30,9 +30,9 @@ func TestNeitherTheCountNorTheMarkerPushesOutACountedKey(t *testing.T) {
 				t.Parallel()
 				f, server := standalone(t, "--maxmemory-policy", policy, "--maxmemory-samples", "64")
 				writes := f.many(1, 1200)
-			for i := range writes {
-				writes[i].Value = bytes.Repeat(writes[i].Value, 14)
-			}
+				for i := range writes {
+					writes[i].Value = bytes.Repeat(writes[i].Value, 14)
+				}
 				load := f.load(1, writes...)
 				// Under volatile-ttl this has the pulse evicted.
 				server.Do(t, "expire", f.keys("preheat:job:load:*")[0], 600)

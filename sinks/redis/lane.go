@@ -103,7 +103,7 @@ func (l *lane) guess(ctx context.Context, items []*item) error {
 			differing = append(differing, it)
 		}
 	}
-	found, err := l.readAs(ctx, l.valueType, keysOf(differing))
+	found, err := l.shard.link.readAs(ctx, l.valueType, keysOf(differing))
 	for i, h := range found {
 		if it := differing[i]; h.exists() {
 			it.seen = h
@@ -113,8 +113,8 @@ func (l *lane) guess(ctx context.Context, items []*item) error {
 	return err
 }
 
-func (c *Cache) ascertain(ctx context.Context, items []*item) error {
-	found, err := c.look(ctx, keysOf(items))
+func (l *lane) ascertain(ctx context.Context, items []*item) error {
+	found, err := l.shard.link.look(ctx, keysOf(items))
 	for i, h := range found {
 		items[i].seen, items[i].certain = h, true
 	}

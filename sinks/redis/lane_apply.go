@@ -75,7 +75,7 @@ func (l *lane) apply(ctx context.Context, items []*item) (failed []*item, err er
 			changes = append(changes, &it.change)
 		}
 	}
-	if err := l.swap(ctx, changes); err != nil {
+	if err := l.shard.link.swap(ctx, changes); err != nil {
 		return nil, err
 	}
 	full := !noted

@@ -38,6 +38,8 @@ type loading struct {
 // A shard is one master's part in a load.
 type shard struct {
 	*master
+	// link carries the lanes' batches.
+	link  *link
 	pulse *pulse
 	room  *room
 	lanes []*lane
@@ -67,7 +69,7 @@ func (l *loading) perform(ctx context.Context) error {
 	defer stopWatching()
 	// Announcing comes first: after it an older load notes nothing more, so the record that is read is complete.
 	for _, m := range masters {
-		s := &shard{master: m, pulse: l.attempt.pulseAt(m)}
+		s := &shard{master: m, link: l.takingTurns(), pulse: l.attempt.pulseAt(m)}
 		if err := l.announce(ctx, s, masters); err != nil {
 			return err
 		}
@@ -107,7 +109,6 @@ func (l *loading) write(ctx context.Context) (readErr, err error) {
 			// One lane keeps the order, so that what is left out is the coldest.
 			lanes = 1
 		}
-		ctx := takingTurns(ctx)
 		for range lanes {
 			lane := &lane{loading: l, shard: s, queue: make(chan []item, depth)}
 			s.lanes = append(s.lanes, lane)

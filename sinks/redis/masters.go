@@ -71,7 +71,7 @@ func find(masters []*master, identity string) *master {
 
 // masters asks afresh which nodes hold the keys, and returns them in the order of their homes.
 func (c *Cache) masters(ctx context.Context) ([]*master, error) {
-	return ask(ctx, c, func(ctx context.Context) ([]*master, error) {
+	return ask(ctx, c.link, func(ctx context.Context) ([]*master, error) {
 		masters, err := c.locateMasters(ctx)
 		if err != nil {
 			return nil, err
@@ -140,7 +140,7 @@ type info map[string]string
 
 // info reads one section of a master's INFO afresh.
 func (c *Cache) info(ctx context.Context, m *master, section string) (info, error) {
-	return ask(ctx, c, func(ctx context.Context) (info, error) { return readInfo(ctx, m.node, section) })
+	return ask(ctx, c.link, func(ctx context.Context) (info, error) { return readInfo(ctx, m.node, section) })
 }
 
 func readInfo(ctx context.Context, node *redis.Client, section ...string) (info, error) {

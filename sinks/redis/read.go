@@ -10,13 +10,13 @@ import (
 )
 
 // look reads each key's expiry, and then its type and value. A key may change in between, which a swap finds out.
-func (c *Cache) look(ctx context.Context, keys []string) ([]held, error) {
-	expiries, err := c.expiries(ctx, keys)
+func (l *link) look(ctx context.Context, keys []string) ([]held, error) {
+	expiries, err := l.expiries(ctx, keys)
 	if err != nil {
 		return nil, err
 	}
 	found := make([]held, len(keys))
-	err = readSome(ctx, keys, found, func(i int) bool { return expiries[i] != noKey }, c.readAny)
+	err = readSome(ctx, keys, found, func(i int) bool { return expiries[i] != noKey }, l.readAny)
 	for i := range found {
 		if found[i].exists() {
 			found[i].expiry = expiries[i]
@@ -42,17 +42,17 @@ func readSome(ctx context.Context, keys []string, found []held, wanted func(i in
 }
 
 // readAny reads keys of any type, without their expiries.
-func (c *Cache) readAny(ctx context.Context, keys []string) ([]held, error) {
-	found, err := c.readAs(ctx, c.options.ValueType, keys)
+func (l *link) readAny(ctx context.Context, keys []string) ([]held, error) {
+	found, err := l.readAs(ctx, l.options.ValueType, keys)
 	if err != nil {
 		return nil, err
 	}
-	if err := readSome(ctx, keys, found, func(i int) bool { return !found[i].exists() }, c.types); err != nil {
+	if err := readSome(ctx, keys, found, func(i int) bool { return !found[i].exists() }, l.types); err != nil {
 		return nil, err
 	}
 	for _, valueType := range []pipeline.ValueType{pipeline.StringValue, pipeline.HashValue} {
 		unread := func(i int) bool { return found[i].valueType == valueType && found[i].value == nil }
-		read := func(ctx context.Context, keys []string) ([]held, error) { return c.readAs(ctx, valueType, keys) }
+		read := func(ctx context.Context, keys []string) ([]held, error) { return l.readAs(ctx, valueType, keys) }
 		if err := readSome(ctx, keys, found, unread, read); err != nil {
 			return nil, err
 		}
@@ -62,15 +62,15 @@ func (c *Cache) readAny(ctx context.Context, keys []string) ([]held, error) {
 
 // readAs reads values of one type, and takes any other for absent. Replies take the server's memory, and on a full
 // one push keys out, so it asks for as many keys at a time as make up a batch at the size that values have lately had.
-func (c *Cache) readAs(ctx context.Context, valueType pipeline.ValueType, keys []string) ([]held, error) {
+func (l *link) readAs(ctx context.Context, valueType pipeline.ValueType, keys []string) ([]held, error) {
 	const growth = 4
-	read := c.readStrings
+	read := l.readStrings
 	if valueType == pipeline.HashValue {
-		read = c.readHashes
+		read = l.readHashes
 	}
 	found := make([]held, len(keys))
 	for first := 0; first < len(keys); {
-		most := c.readLength()
+		most := l.readLength()
 		end := min(first+most, len(keys))
 		if err := read(ctx, keys[first:end], found[first:end]); err != nil {
 			return nil, err
@@ -79,34 +79,34 @@ func (c *Cache) readAs(ctx context.Context, valueType pipeline.ValueType, keys [
 		for _, h := range found[first:end] {
 			size += len(h.value)
 		}
-		c.keysPerRead.Store(int64(min((end-first)*batchBytes/size, growth*most, batchKeys)))
+		l.keysPerRead.Store(int64(min((end-first)*batchBytes/size, growth*most, batchKeys)))
 		first = end
 	}
 	return found, nil
 }
 
-func (c *Cache) readLength() int { return max(int(c.keysPerRead.Load()), 1) }
+func (l *link) readLength() int { return max(int(l.keysPerRead.Load()), 1) }
 
-func (c *Cache) readStrings(ctx context.Context, keys []string, found []held) error {
+func (l *link) readStrings(ctx context.Context, keys []string, found []held) error {
 	var reads []redis.Cmder
-	for group := range slices.Chunk(keys, c.keysPerCommand()) {
+	for group := range slices.Chunk(keys, l.keysPerCommand()) {
 		reads = append(reads, redis.NewSliceCmd(ctx, appendKeys([]any{"mget"}, group)...))
 	}
-	if err := c.send(ctx, reads...); err != nil {
+	if err := l.send(ctx, reads...); err != nil {
 		return err
 	}
 	for i, read := range reads {
 		for j, value := range read.(*redis.SliceCmd).Val() {
 			if text, isString := value.(string); isString {
-				found[i*c.keysPerCommand()+j] = holding(pipeline.StringValue, []byte(text))
+				found[i*l.keysPerCommand()+j] = holding(pipeline.StringValue, []byte(text))
 			}
 		}
 	}
 	return nil
 }
 
-func (c *Cache) readHashes(ctx context.Context, keys []string, found []held) error {
-	reads, err := askEach(ctx, c, redis.NewStringSliceCmd, "hgetall", keys)
+func (l *link) readHashes(ctx context.Context, keys []string, found []held) error {
+	reads, err := askEach(ctx, l, redis.NewStringSliceCmd, "hgetall", keys)
 	var fields []pipeline.Field
 	for i, read := range reads {
 		fields = fields[:0]
@@ -120,8 +120,8 @@ func (c *Cache) readHashes(ctx context.Context, keys []string, found []held) err
 	return err
 }
 
-func (c *Cache) types(ctx context.Context, keys []string) ([]held, error) {
-	replies, err := askEach(ctx, c, redis.NewStatusCmd, "type", keys)
+func (l *link) types(ctx context.Context, keys []string) ([]held, error) {
+	replies, err := askEach(ctx, l, redis.NewStatusCmd, "type", keys)
 	found := make([]held, len(replies))
 	for i, reply := range replies {
 		if name := reply.Val(); name != "none" {
@@ -132,8 +132,8 @@ func (c *Cache) types(ctx context.Context, keys []string) ([]held, error) {
 }
 
 // exist does not count as a use of the keys, so it leaves the order of eviction alone.
-func (c *Cache) exist(ctx context.Context, keys []string) ([]bool, error) {
-	replies, err := askEach(ctx, c, redis.NewBoolCmd, "exists", keys)
+func (l *link) exist(ctx context.Context, keys []string) ([]bool, error) {
+	replies, err := askEach(ctx, l, redis.NewBoolCmd, "exists", keys)
 	there := make([]bool, len(replies))
 	for i, reply := range replies {
 		there[i] = reply.Val()
@@ -141,12 +141,12 @@ func (c *Cache) exist(ctx context.Context, keys []string) ([]bool, error) {
 	return there, err
 }
 
-func (c *Cache) expiries(ctx context.Context, keys []string) ([]int64, error) {
+func (l *link) expiries(ctx context.Context, keys []string) ([]int64, error) {
 	var calls []redis.Cmder
-	for group := range slices.Chunk(keys, c.keysPerCommand()) {
+	for group := range slices.Chunk(keys, l.keysPerCommand()) {
 		calls = append(calls, expiriesScript.call(ctx, len(group), appendKeys(nil, group)...))
 	}
-	if err := c.send(ctx, calls...); err != nil {
+	if err := l.send(ctx, calls...); err != nil {
 		return nil, err
 	}
 	all := make([]int64, 0, len(keys))
@@ -161,7 +161,7 @@ func (c *Cache) expiries(ctx context.Context, keys []string) ([]int64, error) {
 }
 
 // askEach sends one command for each key, a batch at a time.
-func askEach[Cmd redis.Cmder](ctx context.Context, c *Cache, newCmd func(context.Context, ...any) Cmd, name string, keys []string) ([]Cmd, error) {
+func askEach[Cmd redis.Cmder](ctx context.Context, l *link, newCmd func(context.Context, ...any) Cmd, name string, keys []string) ([]Cmd, error) {
 	replies, commands := make([]Cmd, len(keys)), make([]redis.Cmder, len(keys))
 	word := any(name)
 	for i := range keys {
@@ -169,7 +169,7 @@ func askEach[Cmd redis.Cmder](ctx context.Context, c *Cache, newCmd func(context
 		commands[i] = replies[i]
 	}
 	for batch := range slices.Chunk(commands, batchKeys) {
-		if err := c.send(ctx, batch...); err != nil {
+		if err := l.send(ctx, batch...); err != nil {
 			return nil, err
 		}
 	}

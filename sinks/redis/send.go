@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"golang.org/x/sync/semaphore"
 
 	"preheat/internal/redisconn"
 )
@@ -19,39 +18,31 @@ const patienceInTimeouts = 6
 
 // send pipelines commands and reads every reply, sending again those that met a passing fault. So every command must be
 // safe to repeat. Nil, WRONGTYPE and OOM replies are left in their commands, for the caller to look at.
-func (c *Cache) send(ctx context.Context, commands ...redis.Cmder) error {
+func (l *link) send(ctx context.Context, commands ...redis.Cmder) error {
 	if len(commands) == 0 {
 		return nil
 	}
-	if turns, isSet := ctx.Value(turnsKey{}).(*semaphore.Weighted); isSet {
-		if turns.Acquire(ctx, 1) != nil {
+	if l.turns != nil {
+		if l.turns.Acquire(ctx, 1) != nil {
 			return context.Cause(ctx)
 		}
-		defer turns.Release(1)
+		defer l.turns.Release(1)
 	}
-	return c.sendNow(ctx, commands...)
+	return l.sendNow(ctx, commands...)
 }
 
-type turnsKey struct{}
-
-// takingTurns lets only two of the sends under a context be on the wire at once. That keeps a master
-// busy, and it serves each of them once for every time that it serves the application.
-func takingTurns(ctx context.Context) context.Context {
-	return context.WithValue(ctx, turnsKey{}, semaphore.NewWeighted(2))
-}
-
-func (c *Cache) sendNow(ctx context.Context, commands ...redis.Cmder) error {
-	return c.persist(ctx, func(ctx context.Context) (err error) {
-		commands, err = c.sendOnce(ctx, commands)
+func (l *link) sendNow(ctx context.Context, commands ...redis.Cmder) error {
+	return l.persist(ctx, func(ctx context.Context) (err error) {
+		commands, err = l.sendOnce(ctx, commands)
 		if isScriptMissing(err) {
-			commands, err = c.sendOnce(ctx, commands)
+			commands, err = l.sendOnce(ctx, commands)
 		}
 		return err
 	})
 }
 
-func (c *Cache) sendOnce(ctx context.Context, commands []redis.Cmder) (again []redis.Cmder, err error) {
-	pipe := c.client.Pipeline()
+func (l *link) sendOnce(ctx context.Context, commands []redis.Cmder) (again []redis.Cmder, err error) {
+	pipe := l.client.Pipeline()
 	_ = pipe.BatchProcess(ctx, commands...)
 	// Exec gives only the first error, which can hide a worse one.
 	_, _ = pipe.Exec(ctx)
@@ -72,17 +63,17 @@ func (c *Cache) sendOnce(ctx context.Context, commands []redis.Cmder) (again []r
 }
 
 // run sends one short script, out of turn, and returns its reply, which holds any error.
-func (c *Cache) run(ctx context.Context, script *script, keys int, args ...any) *redis.Cmd {
+func (l *link) run(ctx context.Context, script *script, keys int, args ...any) *redis.Cmd {
 	call := script.call(ctx, keys, args...)
-	if err := c.sendNow(ctx, call); err != nil {
+	if err := l.sendNow(ctx, call); err != nil {
 		return redis.NewCmdResult(nil, err)
 	}
 	return call.Cmd
 }
 
 // persist calls try until it succeeds, fails for good, or patience runs out. After an error, try may still be running.
-func (c *Cache) persist(ctx context.Context, try func(ctx context.Context) error) error {
-	patience := patienceInTimeouts * c.settings.ReplyTimeout()
+func (l *link) persist(ctx context.Context, try func(ctx context.Context) error) error {
+	patience := patienceInTimeouts * l.settings.ReplyTimeout()
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	fault := errors.New("it gave no answer")
@@ -109,9 +100,9 @@ func (c *Cache) persist(ctx context.Context, try func(ctx context.Context) error
 }
 
 // ask is persist for a try that gives a result.
-func ask[T any](ctx context.Context, c *Cache, try func(ctx context.Context) (T, error)) (none T, _ error) {
+func ask[T any](ctx context.Context, l *link, try func(ctx context.Context) (T, error)) (none T, _ error) {
 	var result T
-	if err := c.persist(ctx, func(ctx context.Context) (err error) {
+	if err := l.persist(ctx, func(ctx context.Context) (err error) {
 		result, err = try(ctx)
 		return err
 	}); err != nil {

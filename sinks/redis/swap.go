@@ -47,12 +47,12 @@ const (
 )
 
 // swap makes changes, and sets the result of each.
-func (c *Cache) swap(ctx context.Context, changes []*change) error {
+func (l *link) swap(ctx context.Context, changes []*change) error {
 	commands := make([]redis.Cmder, 0, len(changes))
 	plain := make([]*change, 0, len(changes))
-	grouper := swapGrouper{valueType: c.options.ValueType, mostKeys: c.keysPerCommand()}
+	grouper := swapGrouper{valueType: l.options.ValueType, mostKeys: l.keysPerCommand()}
 	for _, ch := range changes {
-		if ch.result = applied; ch.action == create && c.options.ValueType == pipeline.StringValue {
+		if ch.result = applied; ch.action == create && l.options.ValueType == pipeline.StringValue {
 			plain = append(plain, ch)
 			commands = append(commands, redis.NewBoolCmd(ctx, "set", &ch.Key, ch.Value, "nx", "pxat", &ch.expiry))
 		} else {
@@ -62,7 +62,7 @@ func (c *Cache) swap(ctx context.Context, changes []*change) error {
 	for _, group := range grouper.groups {
 		commands = append(commands, group.call(ctx))
 	}
-	if err := c.send(ctx, commands...); err != nil {
+	if err := l.send(ctx, commands...); err != nil {
 		return withSizeAdvice(ctx, err, changes)
 	}
 	for i, ch := range plain {
@@ -85,7 +85,7 @@ func (c *Cache) swap(ctx context.Context, changes []*change) error {
 		case err != nil:
 			return refusal(err)
 		case group.unlinks():
-			c.deletes.Add(int64(len(group.changes) - len(positions)))
+			l.deletes.Add(int64(len(group.changes) - len(positions)))
 		}
 		for _, position := range positions {
 			group.changes[position].result = missed
