@@ -11,7 +11,7 @@ const loadAttempts = 3
 
 // loadSnapshot checks a snapshot, loads it by plan and, if the window is then to count as done, sets the marker.
 func (r *run) loadSnapshot(ctx context.Context, path string, plan func(*loading, context.Context) error, completesWindow bool) error {
-	snapshot, err := r.Job.Open(ctx, r.Shelf, path)
+	snapshot, err := r.openSnapshot(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -21,9 +21,6 @@ func (r *run) loadSnapshot(ctx context.Context, path string, plan func(*loading,
 	if r.last != nil && manifest.SelectedAt.Before(r.last.SelectedAt) {
 		r.Log.Warn("this host's hot set is older than the one last loaded; check that `hotstat build` runs here",
 			"selected", manifest.SelectedAt, "last_selected", r.last.SelectedAt, "last_host", r.last.Host)
-	}
-	if r.origin, err = r.originOf(ctx, snapshot); err != nil {
-		return err
 	}
 	if r.origin == alien {
 		plan = (*loading).termsOnly

@@ -101,7 +101,7 @@ func (l *loading) restore(ctx context.Context) error {
 	if err := l.loadStored(ctx); err != nil {
 		return err
 	}
-	if l.age() < trustedAge && l.origin == trusted && !l.everyValueExpired() {
+	if l.age() < trustedAge && l.origin != lookalike && !l.everyValueExpired() {
 		return nil
 	}
 	// What an earlier restore left unchecked, or died before checking, is checked now.

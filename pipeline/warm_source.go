@@ -2,7 +2,9 @@ package pipeline
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -13,8 +15,10 @@ import (
 type origin uint8
 
 const (
-	// trusted is the same database, or one of the same name that cannot be compared with it.
+	// trusted is the same database.
 	trusted origin = iota
+	// uncompared is another server's database of the same name, while ours does not answer. It passes for a replica.
+	uncompared
 	// lookalike is another server with mostly the same rows. They serve a restore, until they have been read again.
 	lookalike
 	// alien rows are never loaded.
@@ -23,6 +27,39 @@ const (
 
 // originPatience is how long a restore can afford to wait for the comparison.
 const originPatience = 2 * time.Second
+
+// openSnapshot opens the snapshot at path, or the newest, and settles its origin.
+// In place of a newest one that cannot be compared it takes this server's own, if the shelf has one.
+func (r *run) openSnapshot(ctx context.Context, path string) (Snapshot, error) {
+	snapshot, err := r.Job.Open(ctx, r.Shelf, path)
+	if err != nil {
+		return nil, err
+	}
+	if r.origin, err = r.originOf(ctx, snapshot); err != nil {
+		return nil, errors.Join(err, snapshot.Close())
+	}
+	if r.origin != uncompared {
+		return snapshot, nil
+	}
+	if own := r.newestOwn(ctx); own != "" && path == "" {
+		r.Log.Warn("using the newest snapshot that was read from this server", "snapshot", own)
+		_ = snapshot.Close()
+		return r.openSnapshot(ctx, own)
+	}
+	r.Log.Warn("taking the other server for a replica")
+	return snapshot, nil
+}
+
+// newestOwn gives "" if no snapshot that the job accepts was read from its own server.
+func (r *run) newestOwn(ctx context.Context) string {
+	for _, path := range earlierPaths(ctx, r.Shelf, r.Observer) {
+		manifest, err := r.Shelf.Manifest(ctx, path)
+		if err == nil && manifest.Source == r.Builder.Database.Source() && r.Job.accepts(path, manifest) == nil {
+			return path
+		}
+	}
+	return ""
+}
 
 // originOf asks the database nothing unless the snapshot names another server.
 func (r *run) originOf(ctx context.Context, snapshot Snapshot) (origin, error) {
@@ -36,7 +73,7 @@ func (r *run) originOf(ctx context.Context, snapshot Snapshot) (origin, error) {
 	case databaseOf(own) != databaseOf(manifest.Source):
 		return alien, nil
 	}
-	stored, err := Head(snapshot.Entries(ctx), comparedKeys)
+	stored, err := hottestFound(snapshot.Entries(ctx))
 	if err != nil {
 		return alien, err
 	}
@@ -44,13 +81,16 @@ func (r *run) originOf(ctx context.Context, snapshot Snapshot) (origin, error) {
 	for i, entry := range stored {
 		terms[i] = entry.Count
 	}
-	asking, cancel := context.WithTimeout(ctx, originPatience)
-	defer cancel()
+	asking, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	if r.restoring {
+		defer time.AfterFunc(originPatience, func() { giveUp(fmt.Errorf("MySQL gave no answer for %s", originPatience)) }).Stop()
+	}
 	_, present, err := r.Builder.Try(asking, manifest.Shape, terms)
 	if err != nil {
-		r.Log.Warn("the snapshot was read from another server, and could not be compared with this one; taking that for a replica",
-			"snapshot_source", manifest.Source, "source", own, "reason", err)
-		return trusted, context.Cause(ctx)
+		r.Log.Warn("the snapshot was read from another server, and could not be compared with this one",
+			"snapshot_source", manifest.Source, "source", own, "reason", cmp.Or(context.Cause(asking), err))
+		return uncompared, context.Cause(ctx)
 	}
 	alike := 0
 	for i, entry := range present {

@@ -69,3 +69,18 @@ func TestAReplicasSnapshotRestoresWithMySQLDown(t *testing.T) {
 	s.stopMySQL()
 	s.Warm("--force").Says("could not be compared").Loads(outcomes{Written: 5})
 }
+
+func TestWithMySQLSilentItsOwnSnapshotComesBeforeAnotherServers(t *testing.T) {
+	s := newShop(t, 5)
+	server := testserver.SharedMySQL(t).Addr
+	production := testserver.StartProxy(t, server)
+	own := strings.Replace(s.DB.DSN, server, production.Addr, 1)
+	s.buildOn(own)
+	s.DB.Run(t, "UPDATE products SET name = 'test data'")
+	s.Build()
+
+	s.Env["MYSQL_DSN"] = own
+	production.DropReplies(t)
+	s.Warm("--force").Exits(0).Says("could not be compared", "read from this server")
+	s.holds(1, original(1))
+}
