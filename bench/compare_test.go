@@ -37,10 +37,7 @@ type contender struct {
 // It reports the first one's median time, and how many times as fast as each of the others it is.
 func compare(b *testing.B, contenders ...contender) {
 	b.Helper()
-	rounds, err := strconv.Atoi(cmp.Or(os.Getenv("PREHEAT_BENCH_ROUNDS"), "3"))
-	if err != nil {
-		b.Fatal(err)
-	}
+	rounds := numberFromEnv(b, "PREHEAT_BENCH_ROUNDS", 3)
 	seconds, peaks := make([][]float64, len(contenders)), make([]int64, len(contenders))
 	for range rounds {
 		for i, contender := range contenders {
@@ -62,6 +59,15 @@ func compare(b *testing.B, contenders ...contender) {
 			b.ReportMetric(median(seconds[i])/median(seconds[0]), "x-"+contender.name)
 		}
 	}
+}
+
+func numberFromEnv(b *testing.B, name string, unset int) int {
+	b.Helper()
+	number, err := strconv.Atoi(cmp.Or(os.Getenv(name), strconv.Itoa(unset)))
+	if err != nil {
+		b.Fatalf("%s: %v", name, err)
+	}
+	return number
 }
 
 func median(values []float64) float64 {

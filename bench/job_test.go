@@ -43,9 +43,14 @@ redis: {url: %q}
 `
 
 // BenchmarkJob times `hotstat build` and `warmer run` together, from a log to a warm Redis.
+// With PREHEAT_BENCH_REQUESTS it takes that many requests from another seed, and a table in proportion.
 func BenchmarkJob(b *testing.B) {
-	mysql := testserver.StartMySQL(b, "--innodb-buffer-pool-size=2G")
-	database := workload.Reference.Table(b, mysql)
+	traffic := workload.Reference
+	if requests := numberFromEnv(b, "PREHEAT_BENCH_REQUESTS", 0); requests > 0 {
+		traffic = workload.Workload{Seed: 91, Requests: requests, Phrases: requests / 2}
+	}
+	mysql := testserver.StartMySQL(b, fmt.Sprint("--innodb-buffer-pool-size=", max(2<<30, 60*traffic.Requests)))
+	database := traffic.Table(b, mysql)
 	hotstat, warmer := testbinary.Path(b, "hotstat"), testbinary.Path(b, "warmer")
 	for _, log := range []struct {
 		format          workload.Format
@@ -56,7 +61,7 @@ func BenchmarkJob(b *testing.B) {
 			`SELECT url_decode(replace(regexp_extract(line, '"[A-Z]+ [^ ]*[?&]q=([^& ]*)', 1), '+', ' ')) AS term FROM %s`},
 	} {
 		b.Run(string(log.format), func(b *testing.B) {
-			dir, path := b.TempDir(), workload.Reference.Log(b, log.format)
+			dir, path := b.TempDir(), traffic.Log(b, log.format)
 			ours, theirs := testserver.StartRedis(b), testserver.StartRedis(b)
 			config := fmt.Appendf(nil, jobConfig, path, log.settings, database.DSN, ours.URL())
 			if err := os.WriteFile(filepath.Join(dir, "preheat.yaml"), config, 0o600); err != nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -120,10 +119,7 @@ var sweepCases = []struct {
 
 // BenchmarkLogSweep sets each way of reading a log beside the plain one, on PREHEAT_BENCH_REQUESTS requests (default 3 million).
 func BenchmarkLogSweep(b *testing.B) {
-	requests, err := strconv.Atoi(cmp.Or(os.Getenv("PREHEAT_BENCH_REQUESTS"), "3000000"))
-	if err != nil {
-		b.Fatal(err)
-	}
+	requests := numberFromEnv(b, "PREHEAT_BENCH_REQUESTS", 3_000_000)
 	traffic := workload.Workload{Seed: 77, Requests: requests, Phrases: requests}
 	hotstat := testbinary.Path(b, "hotstat")
 	top := func(b *testing.B, name, path string, flags ...string) countRun {
