@@ -7,55 +7,55 @@ import (
 	"unicode/utf8"
 )
 
-// A step reports whether the rest of a pattern matches from an index of the text.
+// A step reports whether the rest of a pattern matches from an index of the text that m holds.
 // It tries its choices in the order of their priority, and leaves the bounds of groups as they were if it fails.
-type step func(at int) bool
+type step func(m *Matcher, at int) bool
 
 // compile returns the step for a part of the pattern and then next, or nil if either has no direct form.
-func (m *Matcher) compile(part *syntax.Regexp, next step) step {
+func compile(part *syntax.Regexp, next step) step {
 	if next == nil {
 		return nil
 	}
 	if literal := literalOf(part); literal != nil {
-		return func(at int) bool {
+		return func(m *Matcher, at int) bool {
 			rest := m.text[at:]
-			return len(rest) > 0 && rest[0] == literal[0] && (len(literal) == 1 || bytes.HasPrefix(rest, literal)) && next(at+len(literal))
+			return len(rest) > 0 && rest[0] == literal[0] && (len(literal) == 1 || bytes.HasPrefix(rest, literal)) && next(m, at+len(literal))
 		}
 	}
 	if one := classOf(part); one != nil {
-		return m.single(one, next)
+		return single(one, next)
 	}
 	switch part.Op {
 	case syntax.OpEmptyMatch:
 		return next
 	case syntax.OpBeginText:
-		return func(at int) bool { return at == 0 && next(at) }
+		return func(m *Matcher, at int) bool { return at == 0 && next(m, at) }
 	case syntax.OpEndText:
-		return func(at int) bool { return at == len(m.text) && next(at) }
+		return func(m *Matcher, at int) bool { return at == len(m.text) && next(m, at) }
 	case syntax.OpWordBoundary:
-		return func(at int) bool { return m.isWord(at-1) != m.isWord(at) && next(at) }
+		return func(m *Matcher, at int) bool { return m.isWord(at-1) != m.isWord(at) && next(m, at) }
 	case syntax.OpLiteral:
 		for _, letter := range slices.Backward(part.Rune) {
-			next = m.single(classOf(&syntax.Regexp{Op: part.Op, Flags: part.Flags, Rune: []rune{letter}}), next)
+			next = single(classOf(&syntax.Regexp{Op: part.Op, Flags: part.Flags, Rune: []rune{letter}}), next)
 		}
 		return next
 	case syntax.OpConcat:
 		for _, sub := range slices.Backward(part.Sub) {
-			next = m.compile(sub, next)
+			next = compile(sub, next)
 		}
 		return next
 	case syntax.OpCapture:
-		return m.marking(2*part.Cap, m.compile(part.Sub[0], m.marking(2*part.Cap+1, next)))
+		return marking(2*part.Cap, compile(part.Sub[0], marking(2*part.Cap+1, next)))
 	case syntax.OpAlternate:
 		choices := make([]step, len(part.Sub))
 		for i, sub := range part.Sub {
-			choices[i] = m.compile(sub, next)
+			choices[i] = compile(sub, next)
 		}
-		return m.firstOf(choices...)
+		return firstOf(choices...)
 	case syntax.OpQuest:
-		return m.optional(part.Flags, m.compile(part.Sub[0], next), next)
+		return optional(part.Flags, compile(part.Sub[0], next), next)
 	case syntax.OpStar, syntax.OpPlus, syntax.OpRepeat:
-		return m.repeated(part, next)
+		return repeated(part, next)
 	default:
 		return nil
 	}
@@ -76,12 +76,12 @@ func (m *Matcher) isWord(at int) bool {
 	return at >= 0 && at < len(m.text) && syntax.IsWordChar(rune(m.text[at]))
 }
 
-func (m *Matcher) marking(bound int, next step) step {
+func marking(bound int, next step) step {
 	if next == nil {
 		return nil
 	}
-	return func(at int) bool {
-		if !next(at) {
+	return func(m *Matcher, at int) bool {
+		if !next(m, at) {
 			return false
 		}
 		m.bounds[bound] = at
@@ -89,13 +89,13 @@ func (m *Matcher) marking(bound int, next step) step {
 	}
 }
 
-func (m *Matcher) firstOf(choices ...step) step {
+func firstOf(choices ...step) step {
 	if slices.ContainsFunc(choices, func(choice step) bool { return choice == nil }) {
 		return nil
 	}
-	return func(at int) bool {
+	return func(m *Matcher, at int) bool {
 		for _, choice := range choices {
-			if m.effort--; m.effort >= 0 && choice(at) {
+			if m.effort--; m.effort >= 0 && choice(m, at) {
 				return true
 			}
 		}
@@ -104,22 +104,22 @@ func (m *Matcher) firstOf(choices ...step) step {
 }
 
 // optional tries to take a part before skipping it, unless the flags ask for the shortest match.
-func (m *Matcher) optional(flags syntax.Flags, take, skip step) step {
+func optional(flags syntax.Flags, take, skip step) step {
 	if flags&syntax.NonGreedy != 0 {
-		return m.firstOf(skip, take)
+		return firstOf(skip, take)
 	}
-	return m.firstOf(take, skip)
+	return firstOf(take, skip)
 }
 
-func (m *Matcher) single(one *class, next step) step {
-	return func(at int) bool {
+func single(one *class, next step) step {
+	return func(m *Matcher, at int) bool {
 		size := one.sizeOfFirst(m.text[at:])
-		return size > 0 && next(at+size)
+		return size > 0 && next(m, at+size)
 	}
 }
 
 // repeated takes only runs of a class.
-func (m *Matcher) repeated(part *syntax.Regexp, next step) step {
+func repeated(part *syntax.Regexp, next step) step {
 	run := classOf(part.Sub[0])
 	if run == nil {
 		return nil
@@ -127,27 +127,27 @@ func (m *Matcher) repeated(part *syntax.Regexp, next step) step {
 	least, most := part.Min, part.Max
 	switch {
 	case part.Op == syntax.OpPlus:
-		least, next = 1, m.unbounded(run, part.Flags, next)
+		least, next = 1, unbounded(run, part.Flags, next)
 	case part.Op == syntax.OpStar:
-		least, next = 0, m.unbounded(run, part.Flags, next)
+		least, next = 0, unbounded(run, part.Flags, next)
 	case most < 0:
-		next = m.unbounded(run, part.Flags, next)
+		next = unbounded(run, part.Flags, next)
 	default:
 		after := next
 		for range most - least {
-			next = m.optional(part.Flags, m.single(run, next), after)
+			next = optional(part.Flags, single(run, next), after)
 		}
 	}
 	for range least {
-		next = m.single(run, next)
+		next = single(run, next)
 	}
 	return next
 }
 
-func (m *Matcher) unbounded(run *class, flags syntax.Flags, next step) step {
+func unbounded(run *class, flags syntax.Flags, next step) step {
 	if flags&syntax.NonGreedy != 0 {
-		return func(at int) bool {
-			for !next(at) {
+		return func(m *Matcher, at int) bool {
+			for !next(m, at) {
 				size := run.sizeOfFirst(m.text[at:])
 				if m.effort--; size == 0 || m.effort < 0 {
 					return false
@@ -157,10 +157,10 @@ func (m *Matcher) unbounded(run *class, flags syntax.Flags, next step) step {
 			return true
 		}
 	}
-	return func(start int) bool {
+	return func(m *Matcher, start int) bool {
 		end := start + run.span(m.text[start:])
 		for m.effort -= end - start + 1; m.effort >= 0; {
-			if next(end) {
+			if next(m, end) {
 				return true
 			}
 			if end == start {

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 )
 
-// A Matcher finds the leftmost match of one pattern. Each goroutine needs its own.
+// A Matcher finds the leftmost match of one pattern. Each goroutine needs its own; see Clone.
 type Matcher struct {
 	general *regexp.Regexp
 	// direct is nil for a pattern that only general can match.
@@ -32,13 +32,18 @@ type Matcher struct {
 func New(pattern *regexp.Regexp) *Matcher {
 	m := &Matcher{general: pattern, bounds: make([]int, 2*(pattern.NumSubexp()+1))}
 	if tree, err := syntax.Parse(pattern.String(), syntax.Perl); err == nil {
-		m.direct = m.compile(&syntax.Regexp{Op: syntax.OpCapture, Sub: []*syntax.Regexp{tree}}, func(int) bool { return true })
+		m.direct = compile(&syntax.Regexp{Op: syntax.OpCapture, Sub: []*syntax.Regexp{tree}}, func(*Matcher, int) bool { return true })
 		for tree.Op == syntax.OpConcat || tree.Op == syntax.OpCapture {
 			tree = tree.Sub[0]
 		}
 		m.prefix, m.anchored = literalOf(tree), tree.Op == syntax.OpBeginText
 	}
 	return m
+}
+
+// Clone returns a matcher for another goroutine, without compiling the pattern again.
+func (m *Matcher) Clone() *Matcher {
+	return &Matcher{general: m.general, direct: m.direct, prefix: m.prefix, anchored: m.anchored, bounds: make([]int, len(m.bounds))}
 }
 
 // Anchored reports whether the pattern is tried only at the start of a text, and so fails quickly.
@@ -89,7 +94,7 @@ func (m *Matcher) search(text []byte) (found, decided bool) {
 			}
 			at += skipped
 		}
-		if found = m.direct(at); found || m.effort < 0 || m.anchored || at == len(text) {
+		if found = m.direct(m, at); found || m.effort < 0 || m.anchored || at == len(text) {
 			return found, m.effort >= 0
 		}
 		_, size := utf8.DecodeRune(text[at:])

@@ -14,7 +14,7 @@ func expectAsRegexp(t *testing.T, expression string, texts ...string) (direct bo
 	if err != nil {
 		return false
 	}
-	matcher, groups := New(compiled), make([]int, compiled.NumSubexp()+1)
+	matcher, groups := New(compiled).Clone(), make([]int, compiled.NumSubexp()+1)
 	for i := range groups {
 		groups[i] = i
 	}

@@ -24,7 +24,7 @@ func (s *scan) regexLayout() (*layout, error) {
 		}
 		groups = append(groups, group)
 	}
-	l.newSplitter = func() splitter { return regexSplitter{pattern: pattern.New(expression), groups: groups} }
+	l.newSplitter = func() splitter { return regexSplitter{pattern: s.pattern.Clone(), groups: groups} }
 	return l, nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"preheat/internal/config"
+	"preheat/internal/pattern"
 	"preheat/internal/savedcounts"
 	"preheat/pipeline"
 )
@@ -36,6 +37,8 @@ type scan struct {
 	task     pipeline.Task
 	inputs   []*input
 	evidence evidence
+	// pattern is there to be cloned. It is nil if the settings have none.
+	pattern *pattern.Matcher
 
 	mu sync.Mutex
 	// changed is signalled when an input has been opened.
@@ -69,6 +72,9 @@ func (s *Source) newScan(ctx context.Context, need timeNeed) (*scan, error) {
 		need: need, observer: s.observer, inputs: inputs,
 	}
 	sc.changed.L = &sc.mu
+	if expression := s.settings.Pattern.Regexp; expression != nil {
+		sc.pattern = pattern.New(expression)
+	}
 	if sc.span.Bounded() {
 		sc.need = timeRequired
 	}

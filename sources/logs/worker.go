@@ -62,7 +62,7 @@ func newWorker(s *scan, to sink) *worker {
 		parts: make([][]byte, len(s.terms.Shape)),
 	}
 	if s.terms.Groups != nil {
-		w.pattern = pattern.New(s.settings.Pattern.Regexp)
+		w.pattern = s.pattern.Clone()
 	}
 	if !s.span.Since.IsZero() {
 		w.since = logtime.Of(s.span.Since)
