@@ -76,7 +76,7 @@ func (f *reportFlags) setHorizon(text string) error {
 // options opens the snapshot, if there is one, for the caller to close.
 func (f *reportFlags) options(ctx context.Context, app *cli.App, file *config.File, settings config.Logs, selection config.Select) (forecast.Options, error) {
 	options := forecast.Options{
-		Shape: settings.Shape(), Zone: settings.Timezone.Location(), Counting: settings.CountOptions(),
+		Shape: settings.Shape(), Zone: settings.Timezone.Location(),
 		Rule: selection.Rule(), MaxBytes: int64(selection.MaxBytes),
 		CacheKeys: f.cacheKeys, CacheBytes: int64(f.cacheBytes), Horizon: f.horizon,
 	}

@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"preheat/pipeline/hugepage"
 )
 
 const (
@@ -29,10 +31,11 @@ type region struct {
 
 func newRegion(bytes int64) (*region, error) {
 	bytes = min(max(bytes, minMemory), maxMemory) / wordBytes * wordBytes
-	memory, err := mapMemory(int(bytes + slack))
+	memory, err := unix.Mmap(-1, 0, int(bytes+slack), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 	if err != nil {
 		return nil, fmt.Errorf("reserving %d MiB for counting: %w; lower logs.memory (--memory)", bytes>>20, err)
 	}
+	hugepage.Advise(memory)
 	return &region{words: view[uint64](memory), limit: bytes / wordBytes}, nil
 }
 

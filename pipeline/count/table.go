@@ -19,8 +19,7 @@ const (
 	sketchSampling = 16
 )
 
-// A table counts the terms of one partition, by open addressing. A slot is 32 bits of the
-// term's hash (its tag) above the index of its record, so growing never reads a record.
+// A table counts the terms of one partition, by open addressing.
 type table struct {
 	mu      sync.Mutex
 	region  *region
@@ -45,8 +44,6 @@ func (t *table) empty(slots int) {
 	t.blocks, t.blockEnd = append(t.blocks[:0], extent{}), 0
 }
 
-func home(tag uint32, slots []uint64) int { return int(uint64(tag) * uint64(len(slots)) >> 32) }
-
 // add counts a batch. It counts nothing and reports false when memory is full.
 func (t *table) add(b *batch) bool {
 	t.mu.Lock()
@@ -65,13 +62,12 @@ func (t *table) add(b *batch) bool {
 // addKnown counts the terms that lie in or just after their home slot, and returns the others. It works in passes
 // with no branch that is hard to predict, so that the processor waits for many cache misses at once.
 func (t *table) addKnown(b *batch) (others []probe) {
-	const near = 4
 	words, slots := t.region.words, t.region.at(t.slots)
 	probes := b.probes[:b.terms]
 	var sum uint64
 	for _, p := range probes {
-		at := min(home(p.tag, slots), len(slots)-near)
-		sum += slots[at] + slots[at+near-1]
+		group := near(p.tag, slots)
+		sum += group[0] + group[nearSlots-1]
 	}
 	var matches [batchTerms]struct {
 		probe
@@ -79,9 +75,7 @@ func (t *table) addKnown(b *batch) (others []probe) {
 	}
 	matched, left := 0, 0
 	for _, p := range probes {
-		group, tag := (*[near]uint64)(slots[min(home(p.tag, slots), len(slots)-near):]), uint64(p.tag)<<32
-		// Only a slot with this tag is left with nothing above its index.
-		nearest := min(group[0]^tag, group[1]^tag, group[2]^tag, group[3]^tag)
+		nearest := indexAmong(near(p.tag, slots), p.tag)
 		matches[matched].probe, matches[matched].held, probes[left] = p, uint32(nearest), p
 		found := 0
 		if nearest-1 < math.MaxUint32 {
@@ -174,23 +168,7 @@ func (t *table) makeRoom(terms int) bool {
 	}
 	slots := t.region.at(larger)
 	clear(slots)
-	// Gathering the taken slots first spares the next loop a branch that cannot be predicted.
-	taken := 0
-	for _, slot := range old {
-		old[taken] = slot
-		if slot != 0 {
-			taken++
-		}
-	}
-	for _, slot := range old[:taken] {
-		i := home(uint32(slot>>32), slots)
-		for slots[i] != 0 {
-			if i++; i == len(slots) {
-				i = 0
-			}
-		}
-		slots[i] = slot
-	}
+	moveSlots(slots, old)
 	t.slots, t.outgrown = larger, append(t.outgrown, t.slots)
 	return true
 }

@@ -1,6 +1,10 @@
 package forecast
 
-import "time"
+import (
+	"time"
+
+	"preheat/pipeline/hugepage"
+)
 
 // A Day is the traffic of one day.
 type Day struct {
@@ -15,7 +19,7 @@ type Day struct {
 func (r requests) days(terms int, zone *time.Location) []Day {
 	var days []Day
 	var checkAt int64
-	lastSeen := make([]int32, terms) // as a count of days, so that 0 is never
+	lastSeen := hugepage.Make[int32](terms) // as a count of days, so that 0 is never
 	for line, at := range r.times {
 		if days == nil || at >= checkAt {
 			now := r.timeOf(line)

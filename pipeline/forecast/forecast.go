@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -19,8 +20,6 @@ import (
 type Options struct {
 	Shape pipeline.Shape
 	Rule  count.Rule
-	// Counting bounds the work of ranking the terms.
-	Counting count.Options
 	// Zone is the time zone of days and times.
 	Zone *time.Location
 	// MaxBytes, unless 0, ends the hot set at this much Redis memory. It needs a Snapshot.
@@ -68,15 +67,14 @@ func (t *Traffic) Forecast(ctx context.Context, options Options) (*Report, error
 	if later.times == nil && options.Horizon.Requests == 0 {
 		return nil, pipeline.Usagef("the later requests have no times, so --simulate cannot be a span; give a number of requests, or name the time with --time")
 	}
-	before, after := earlier.counts(t.terms.size()), later.counts(t.terms.size())
-	report := &Report{
-		Split: split, Earlier: describe(earlier, before, options.Zone), Later: describe(later, after, options.Zone),
-		Days: t.logs.days(t.terms.size(), options.Zone),
-	}
-	ranked, err := t.rank(ctx, before, after, options.Counting)
-	if err != nil {
-		return nil, err
-	}
+	report, ranked := &Report{Split: split}, ranking{}
+	var passes sync.WaitGroup
+	passes.Go(func() { report.Days = t.logs.days(t.terms.Len(), options.Zone) })
+	passes.Go(func() { report.Later, ranked.later = describe(later, t.terms.Len(), options.Zone) })
+	var before []int64
+	report.Earlier, before = describe(earlier, t.terms.Len(), options.Zone)
+	ranked.ids, ranked.counts = t.terms.Rank(before)
+	passes.Wait()
 	if options.Snapshot != nil {
 		if report.Stored, ranked.footprints, err = t.study(ctx, options.Snapshot, options.Lifetime); err != nil {
 			return nil, err
@@ -89,16 +87,16 @@ func (t *Traffic) Forecast(ctx context.Context, options Options) (*Report, error
 	ranked.fill(report, selected)
 	for i, id := range ranked.ids[:min(selected, termsListed)] {
 		report.Hottest = append(report.Hottest, HotTerm{
-			Rank: int64(i + 1), Term: TermOf(options.Shape, pipeline.Term(t.terms.bytes(id))), Count: before[id], Later: new(after[id]),
+			Rank: int64(i + 1), Term: TermOf(options.Shape, pipeline.Term(t.terms.Term(id))), Count: ranked.counts[i], Later: new(ranked.later[id]),
 		})
 	}
 	if later.weights == nil {
 		capacity := options.capacity(selected, ranked.footprints)
-		if report.Restart, err = simulateRestart(ctx, later, ranked.ids[:selected], t.terms.size(), capacity, options.Horizon); err != nil {
+		if report.Restart, err = simulateRestart(ctx, later, ranked.ids[:selected], t.terms.Len(), capacity, options.Horizon); err != nil {
 			return nil, err
 		}
 	}
-	report.Verdict, report.LeftOut = report.verdict(), report.omissions(options, t.logs)
+	report.Verdict, report.LeftOut = report.verdict(), report.omissions(options, *t.logs)
 	return report, ctx.Err()
 }
 

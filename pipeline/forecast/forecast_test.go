@@ -139,6 +139,25 @@ func TestTrafficStopsAtItsMemoryLimit(t *testing.T) {
 	}
 }
 
+// The lines fill many batches, and are charged several times the limit before they are found to repeat.
+func TestTheMemoryLimitIsExactAcrossBatches(t *testing.T) {
+	const lines, terms = 200_000, 1000
+	traffic := NewTraffic(lines*requestBytes + terms*costOfTerm([]byte("0000")))
+	for i := range lines {
+		if err := traffic.Add([]byte(strconv.Itoa(terms+i%terms)), time.Time{}, 1); err != nil {
+			t.Fatalf("line %d: %v", i, err)
+		}
+	}
+	if err := traffic.Add([]byte("1000"), time.Time{}, 1); !errors.Is(err, ErrTooLarge) {
+		t.Fatalf("a line past the limit gives %v", err)
+	}
+	for line, id := range traffic.logs.terms {
+		if int(id) != line%terms {
+			t.Fatalf("line %d has the term %d", line, id)
+		}
+	}
+}
+
 func TestCurveAgreesWithAPlainCount(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))

@@ -1,10 +1,8 @@
 package forecast
 
 import (
-	"context"
 	"math"
 
-	"preheat/pipeline"
 	"preheat/pipeline/count"
 )
 
@@ -33,40 +31,6 @@ type ranking struct {
 	// later is indexed by term, not by rank.
 	later      []int64
 	footprints footprints
-}
-
-// rank leaves the order to the counter, so that it is the order of a build.
-func (t *Traffic) rank(ctx context.Context, earlier, later []int64, options count.Options) (ranking, error) {
-	ranked := ranking{later: later}
-	counter, err := count.New(options)
-	if err != nil {
-		return ranked, err
-	}
-	defer counter.Close()
-	feeder := counter.Feeder()
-	for id, requests := range earlier {
-		if requests > 0 {
-			feeder.Add(t.terms.bytes(termID(id)), requests)
-		}
-	}
-	if err := feeder.Flush(); err != nil {
-		return ranked, err
-	}
-	all, err := counter.Select(ctx, count.Rule{})
-	if err != nil {
-		return ranked, err
-	}
-	ranked.ids, ranked.counts = make([]termID, 0, all.Tally.Selected), make([]int64, 0, all.Tally.Selected)
-	for batch, err := range all.Terms {
-		if err != nil {
-			return ranked, err
-		}
-		ranked.ids = append(ranked.ids, findAll(t.terms, batch, func(c *pipeline.Count) pipeline.Term { return c.Term })...)
-		for _, counted := range batch {
-			ranked.counts = append(ranked.counts, counted.Requests)
-		}
-	}
-	return ranked, nil
 }
 
 // cut applies the rule, and stops earlier where keys of known sizes would need more than maxBytes.

@@ -12,7 +12,6 @@ import (
 
 	"preheat/bench/workload"
 	"preheat/internal/testserver"
-	"preheat/pipeline/count"
 )
 
 func TestSimulationAgreesWithRedisUnderAllKeysLRU(t *testing.T) {
@@ -26,11 +25,10 @@ func TestSimulationAgreesWithRedisUnderAllKeysLRU(t *testing.T) {
 	for _, l := range lines[:earlier] {
 		equal(t, "error", traffic.Add([]byte(l.term), l.at, l.weight), nil)
 	}
-	traffic.numberWaiting()
-	counts := traffic.logs.counts(traffic.terms.size())
-	ranked, err := traffic.rank(t.Context(), counts, counts, count.Options{})
-	equal(t, "error", err, nil)
-	hot := ranked.ids[:hotKeys]
+	traffic.settle()
+	_, counts := describe(*traffic.logs, traffic.terms.Len(), time.UTC)
+	ranked, _ := traffic.terms.Rank(counts)
+	hot := ranked[:hotKeys]
 
 	for _, start := range []string{"cold", "warmed"} {
 		t.Run(start, func(t *testing.T) {
@@ -38,7 +36,7 @@ func TestSimulationAgreesWithRedisUnderAllKeysLRU(t *testing.T) {
 			cache := startReadThrough(t)
 			if start == "warmed" {
 				for _, id := range hot {
-					cache.get(string(traffic.terms.bytes(id)))
+					cache.get(string(traffic.terms.Term(id)))
 				}
 			}
 			hits := 0

@@ -1,9 +1,15 @@
 package forecast
 
 import (
+	"math"
 	"slices"
 	"time"
+
+	"preheat/pipeline/count"
+	"preheat/pipeline/hugepage"
 )
+
+type termID = count.ID
 
 // requests is a sequence of log lines, by column.
 type requests struct {
@@ -15,11 +21,13 @@ type requests struct {
 	weights []int64
 }
 
-// append adds a line whose term is yet to be numbered, and returns the memory that it costs.
-func (r *requests) append(at time.Time, weight int64) (cost int64) {
+// noTime stands for the time of a line that has none.
+const noTime = math.MinInt64
+
+// append adds a line, and returns the memory that it costs.
+func (r *requests) append(id termID, when, weight int64) (cost int64) {
 	cost = requestBytes
-	when := at.UnixMilli()
-	if at.IsZero() {
+	if when == noTime {
 		if r.undated++; r.times != nil {
 			when = r.times[len(r.times)-1]
 		}
@@ -27,21 +35,22 @@ func (r *requests) append(at time.Time, weight int64) (cost int64) {
 		r.times = slices.Repeat([]int64{when}, len(r.terms))
 	}
 	if r.times != nil {
-		r.times = append(r.times, when)
+		r.times = hugepage.Append(r.times, when)
 		cost += columnBytes
 	}
 	if r.weights == nil && weight != 1 {
 		r.weights = slices.Repeat([]int64{1}, len(r.terms))
 	}
 	if r.weights != nil {
-		r.weights = append(r.weights, weight)
+		r.weights = hugepage.Append(r.weights, weight)
 		cost += columnBytes
 	}
-	r.terms = append(r.terms, unknownTerm)
+	r.terms = hugepage.Append(r.terms, id)
 	return cost
 }
 
-func (r requests) weight(line int) int64 {
+// weight takes a pointer, as copying the columns for each line would cost more than the work on it.
+func (r *requests) weight(line int) int64 {
 	if r.weights == nil {
 		return 1
 	}
@@ -49,19 +58,13 @@ func (r requests) weight(line int) int64 {
 }
 
 func (r requests) total() (sum int64) {
-	for line := range r.terms {
-		sum += r.weight(line)
+	if r.weights == nil {
+		return int64(len(r.terms))
+	}
+	for _, weight := range r.weights {
+		sum += weight
 	}
 	return sum
-}
-
-// counts returns the requests for each of so many terms.
-func (r requests) counts(terms int) []int64 {
-	counts := make([]int64, terms)
-	for line, id := range r.terms {
-		counts[id] += r.weight(line)
-	}
-	return counts
 }
 
 // maxUndated is the share of lines without a time past which the times of the others are not trusted.
@@ -82,7 +85,7 @@ func (r *requests) sortByTime() {
 // orderOf sorts line numbers by radix, which is stable, and as quick for files in the wrong order as for any other.
 func orderOf(times []int64) []int32 {
 	const digitBits = 14
-	order, spare := make([]int32, len(times)), make([]int32, len(times))
+	order, spare := hugepage.Make[int32](len(times)), hugepage.Make[int32](len(times))
 	for line := range order {
 		order[line] = int32(line)
 	}
@@ -110,7 +113,7 @@ func reordered[T any](column []T, order []int32) []T {
 	if column == nil {
 		return nil
 	}
-	result := make([]T, len(order))
+	result := hugepage.Make[T](len(order))
 	for i, line := range order {
 		result[i] = column[line]
 	}

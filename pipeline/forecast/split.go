@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"preheat/pipeline"
+	"preheat/pipeline/hugepage"
 )
 
 // A Split says how the replayed requests were set apart from those that chose the hot set.
@@ -28,12 +29,12 @@ type Part struct {
 
 // split returns both parts in the order of their times, if they have any.
 func (t *Traffic) split() (earlier, later requests, how Split, err error) {
-	t.numberWaiting()
+	t.settle()
 	t.logs.sortByTime()
 	t.against.sortByTime()
 	lines := len(t.logs.terms)
 	if lines > 0 && len(t.against.terms) > 0 {
-		return t.logs, t.against, Against, nil
+		return *t.logs, *t.against, Against, nil
 	}
 	cut, how := t.logs.middleInTime(), ByTime
 	if cut == 0 {
@@ -64,8 +65,12 @@ func (r requests) middleInTime() (cut int) {
 	return cut
 }
 
-func describe(r requests, counts []int64, zone *time.Location) Part {
-	part := Part{Requests: r.total()}
+// describe also returns the requests for each of so many terms.
+func describe(r requests, terms int, zone *time.Location) (Part, []int64) {
+	part, counts := Part{Requests: r.total()}, hugepage.Make[int64](terms)
+	for line, id := range r.terms {
+		counts[id] += r.weight(line)
+	}
 	for _, requests := range counts {
 		if requests > 0 {
 			part.Distinct++
@@ -74,5 +79,5 @@ func describe(r requests, counts []int64, zone *time.Location) Part {
 	if r.times != nil {
 		part.From, part.To = r.timeOf(0).In(zone), r.timeOf(len(r.times)-1).In(zone)
 	}
-	return part
+	return part, counts
 }

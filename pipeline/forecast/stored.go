@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"preheat/pipeline"
+	"preheat/pipeline/count"
 )
 
 // Stored is what a snapshot adds to a report.
@@ -38,20 +39,25 @@ func (f footprints) of(id termID) int64 {
 func (t *Traffic) study(ctx context.Context, snapshot pipeline.Snapshot, lifetime *pipeline.Lifetime) (*Stored, footprints, error) {
 	manifest := snapshot.Manifest()
 	stored := &Stored{Path: snapshot.Path(), ReadAt: manifest.ReadAt, Contents: manifest.Contents, HottestEmpty: []HotTerm{}}
-	sizes := footprints{known: make([]int64, t.terms.size()), mean: max(manifest.RedisBytes/max(manifest.Entries, 1), 1)}
+	sizes := footprints{known: make([]int64, t.terms.Len()), mean: max(manifest.RedisBytes/max(manifest.Entries, 1), 1)}
 	for id := range sizes.known {
 		sizes.known[id] = unknownFootprint
 	}
 	if lifetime != nil {
 		stored.Expiries = newExpiries(*lifetime)
 	}
+	var terms count.TermList
 	for batch, err := range snapshot.Entries(ctx) {
 		if err != nil {
 			return nil, sizes, err
 		}
-		for i, id := range findAll(t.terms, batch, func(e *pipeline.Entry) pipeline.Term { return e.Term }) {
+		terms.Reset()
+		for i := range batch {
+			terms.Add([]byte(batch[i].Term))
+		}
+		for i, id := range t.terms.Find(nil, &terms) {
 			entry := &batch[i]
-			if id != unknownTerm {
+			if id != count.Unknown {
 				sizes.known[id] = pipeline.Footprint(manifest.ValueType, entry.Key, entry.Value)
 			}
 			if entry.State == pipeline.Empty && len(stored.HottestEmpty) < termsListed {

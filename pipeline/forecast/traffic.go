@@ -3,6 +3,7 @@ package forecast
 import (
 	"errors"
 	"math"
+	"sync"
 	"time"
 
 	"preheat/pipeline/count"
@@ -10,20 +11,16 @@ import (
 
 // Traffic holds requests in memory. The zero value is not usable; see NewTraffic.
 type Traffic struct {
-	terms *dictionary
-	// room is what is left of the memory limit.
-	room          int64
-	requests      int64
-	logs, against requests
-	waiting       waitingTerms
-}
+	// room is what is left of the memory limit, if the lines in both batches cost the most that they can.
+	room     int64
+	requests int64
+	filling  batch
 
-// waitingTerms are those of the last lines of some requests. They are numbered together, which is several times as fast.
-type waitingTerms struct {
-	of     *requests
-	text   []byte
-	ends   []int
-	hashes []uint32
+	// storing is the goroutine that stores the batch before. The fields below lead to what it owns until then.
+	storing       sync.WaitGroup
+	stored        *batch
+	terms         *count.Dictionary
+	logs, against *requests
 }
 
 // ErrTooLarge is returned for a request that the memory limit has no room for.
@@ -39,50 +36,51 @@ const (
 // NewTraffic returns empty traffic that may take about so many bytes of memory.
 func NewTraffic(memory int64) *Traffic {
 	// Both terms and requests are numbered in 31 bits.
-	return &Traffic{terms: newDictionary(), room: min(memory, math.MaxInt32*requestBytes)}
+	return &Traffic{
+		room: min(memory, math.MaxInt32*requestBytes), stored: &batch{},
+		terms: count.NewDictionary(), logs: &requests{}, against: &requests{},
+	}
 }
 
 // Add records a line of the logs that the hot set comes from. The time is zero if it is not known, and the weight is 1 or more.
 func (t *Traffic) Add(term []byte, at time.Time, weight int64) error {
-	return t.add(&t.logs, term, at, weight)
+	return t.add(t.logs, term, at, weight)
 }
 
 // AddAgainst records a line of the traffic to replay in place of the logs' later half.
 func (t *Traffic) AddAgainst(term []byte, at time.Time, weight int64) error {
-	return t.add(&t.against, term, at, weight)
+	return t.add(t.against, term, at, weight)
 }
 
 func (t *Traffic) add(to *requests, term []byte, at time.Time, weight int64) error {
 	if t.requests += weight; t.requests > count.MaxRequests {
 		return errors.New("the weights add up to more requests than can be counted; check that logs.weight (--weight) names a count")
 	}
-	w := &t.waiting
-	if w.of != to {
-		t.numberWaiting()
-		w.of = to
+	if b := &t.filling; b.to != to || b.charged >= batchBytes {
+		t.handOver()
+		b.to = to
 	}
-	w.text = append(w.text, term...)
-	w.ends, w.hashes = append(w.ends, len(w.text)), append(w.hashes, t.terms.hash(term))
-	if t.room -= to.append(at, weight); len(w.ends) == warmedTerms || t.room < costOfTerms(len(w.ends), len(w.text)) {
-		t.numberWaiting()
-	}
-	if t.room < 0 {
-		return ErrTooLarge
+	if t.room -= t.filling.add(term, at, weight); t.room < 0 {
+		if t.settle(); t.room < 0 {
+			return ErrTooLarge
+		}
 	}
 	return nil
 }
 
-func costOfTerms(terms, bytes int) int64 { return int64(terms*termBytes + 2*bytes) }
-
-func (t *Traffic) numberWaiting() {
-	w, start := &t.waiting, 0
-	t.terms.warm(w.hashes)
-	for i, end := range w.ends {
-		id, added := t.terms.intern(w.text[start:end], w.hashes[i])
-		if w.of.terms[len(w.of.terms)-len(w.ends)+i] = id; added {
-			t.room -= costOfTerms(1, end-start)
-		}
-		start = end
+// handOver waits for the last batch to be stored, and starts on the one that has been filled since.
+func (t *Traffic) handOver() {
+	t.storing.Wait()
+	t.room += t.stored.charged - t.stored.cost
+	t.filling, *t.stored = *t.stored, t.filling
+	t.filling.reset(t.stored.to)
+	if full, terms := t.stored, t.terms; len(full.lines) > 0 {
+		t.storing.Go(func() { full.store(terms) })
 	}
-	w.text, w.ends, w.hashes = w.text[:0], w.ends[:0], w.hashes[:0]
+}
+
+// settle stores every line added so far.
+func (t *Traffic) settle() {
+	t.handOver()
+	t.handOver()
 }

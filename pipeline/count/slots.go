@@ -1,0 +1,39 @@
+package count
+
+// A slot is 32 bits of a term's hash (its tag) above the index of its record, so growing never reads a record. A free slot is 0.
+
+// Nearly every term lies within nearSlots of its home.
+const nearSlots = 4
+
+func home(tag uint32, slots []uint64) int { return int(uint64(tag) * uint64(len(slots)) >> 32) }
+
+func near(tag uint32, slots []uint64) *[nearSlots]uint64 {
+	return (*[nearSlots]uint64)(slots[min(home(tag, slots), len(slots)-nearSlots):])
+}
+
+// indexAmong returns the index in a slot with the tag, without a branch. If there is none it gives 0, or more than 32 bits.
+func indexAmong(group *[nearSlots]uint64, tag uint32) uint64 {
+	high := uint64(tag) << 32
+	return min(group[0]^high, group[1]^high, group[2]^high, group[3]^high)
+}
+
+// moveSlots fills free slots from old ones, which it spoils.
+func moveSlots(slots, old []uint64) {
+	// Gathering the taken slots first spares the next loop a branch that cannot be predicted.
+	taken := 0
+	for _, slot := range old {
+		old[taken] = slot
+		if slot != 0 {
+			taken++
+		}
+	}
+	for _, slot := range old[:taken] {
+		i := home(uint32(slot>>32), slots)
+		for slots[i] != 0 {
+			if i++; i == len(slots) {
+				i = 0
+			}
+		}
+		slots[i] = slot
+	}
+}
