@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptrace"
 	"strings"
 	"time"
 
@@ -18,11 +17,15 @@ import (
 // cancelGrace is how long a cluster has to hear that its query is no longer wanted.
 const cancelGrace = 5 * time.Second
 
+// noSpooling keeps the answer on the coordinator. The client always offers an encoding for spooled segments, and
+// a cluster that does not know it sends pages. Segments need access to its object store, and run far past the cut.
+var noSpooling = sql.Named("encoding", "none")
+
 type cluster struct {
 	connector *trino.Connector
 	host      string
 	secrets   *strings.Replacer
-	// silenceLimit bounds the wait for each reply. A working cluster replies every second or so, even with no rows to give.
+	// silenceLimit bounds the wait for each reply, to its last byte. A working cluster replies every second or so, even with no rows to give.
 	silenceLimit time.Duration
 }
 
@@ -31,10 +34,13 @@ type rows struct {
 	*sql.Rows
 	ctx     context.Context
 	cluster *cluster
+	watch   *watch
 }
 
 // scan reads the next row, and returns false at the end.
 func (r *rows) scan(columns ...any) (bool, error) {
+	r.watch.arm()
+	defer r.watch.disarm()
 	if r.ctx.Err() != nil || !r.Next() {
 		return false, r.cluster.explain(r.ctx, r.Err())
 	}
@@ -43,39 +49,31 @@ func (r *rows) scan(columns ...any) (bool, error) {
 
 // query hands the answer to read. If that returns early, or ctx ends, the query is cancelled on the cluster.
 func (c *cluster) query(ctx context.Context, text string, read func(*rows) error) error {
-	ctx, stopWatching := c.untilSilent(ctx)
-	defer stopWatching()
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	silence := newWatch(c.silenceLimit, func() {
+		end(fmt.Errorf("the Trino cluster at %s has not answered for %s; check its coordinator, and run again", c.host, c.silenceLimit))
+	})
+	defer silence.disarm()
 	db := sql.OpenDB(c.connector)
 	defer db.Close()
 	// Before the first row, the client cancels a query when its context ends. After it, only when
 	// the rows are closed while that context lives.
-	clientCtx, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	clientCtx, abandon := context.WithCancel(silence.follow(context.WithoutCancel(ctx)))
 	defer abandon()
 	stop := context.AfterFunc(ctx, abandon)
-	answer, err := db.QueryContext(clientCtx, text)
+	answer, err := db.QueryContext(clientCtx, text, noSpooling)
+	silence.disarm()
 	stop()
 	if err != nil {
 		return c.explain(ctx, err)
 	}
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, abandon) })()
-	defer answer.Close()
-	return read(&rows{Rows: answer, ctx: ctx, cluster: c})
-}
-
-// untilSilent returns a context that ends when a request made under it goes unanswered. The client would wait for ten hours.
-func (c *cluster) untilSilent(ctx context.Context) (_ context.Context, stop func()) {
-	ctx, end := context.WithCancelCause(ctx)
-	alarm := time.AfterFunc(c.silenceLimit, func() {
-		end(fmt.Errorf("the Trino cluster at %s has not answered for %s; check its coordinator, and run again", c.host, c.silenceLimit))
-	})
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GetConn:              func(string) { alarm.Reset(c.silenceLimit) },
-		GotFirstResponseByte: func() { alarm.Stop() },
-	})
-	return ctx, func() {
-		alarm.Stop()
-		end(nil)
-	}
+	defer func() {
+		silence.arm() // closing waits for a page too
+		_ = answer.Close()
+	}()
+	return read(&rows{Rows: answer, ctx: ctx, cluster: c, watch: silence})
 }
 
 // faultsOfSettings are the errors by which Trino says that the SQL in the config is wrong.
