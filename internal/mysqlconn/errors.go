@@ -85,16 +85,3 @@ func TimedOut(err error) bool {
 	code := Code(err)
 	return code == 1969 || code == 3024 // MariaDB, MySQL
 }
-
-// CutReason explains the code of an error or a warning that marks a result as incomplete, and is empty for any other.
-func CutReason(code uint16) string {
-	switch code {
-	case 1260:
-		return "the server cut a value short; add group_concat_max_len=BYTES to the parameters of mysql.dsn"
-	case 1301:
-		return "the server dropped a long value; raise its max_allowed_packet"
-	case 1931:
-		return "the server cut the rows short; raise max_recursive_iterations in mysql.dsn, or the query's LIMIT ROWS EXAMINED"
-	}
-	return ""
-}

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"maps"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -75,6 +77,9 @@ func Open(options Options) (*Pool, error) {
 	return pool, err
 }
 
+// charsetVariable matches the session variables that would undo the driver's SET NAMES.
+var charsetVariable = regexp.MustCompile(`(?i)\b(?:character_set_(?:client|connection|results)|collation_connection)$`)
+
 // driverSettings keeps what the DSN says about the connection and the session,
 // and overrules what would change the bytes of a result.
 func driverSettings(options Options) (*mysql.Config, error) {
@@ -99,6 +104,9 @@ func driverSettings(options Options) (*mysql.Config, error) {
 	if !strings.HasPrefix(settings.Collation, "utf8mb4_") {
 		settings.Collation = ""
 	}
+	maps.DeleteFunc(settings.Params, func(name, value string) bool {
+		return charsetVariable.MatchString(name) && !strings.Contains(strings.ToLower(value), "utf8mb4_")
+	})
 	return settings, settings.Apply(mysql.Charset("utf8mb4", settings.Collation), mysql.TinyInt1IsBool(false))
 }
 

@@ -99,6 +99,29 @@ func TestDSNSetsVariablesButNotTheCharacterSet(t *testing.T) {
 	}
 }
 
+func TestDSNSetsTheCollationOfLiterals(t *testing.T) {
+	db := testserver.SharedMySQL(t).NewDatabase(t)
+	for parameters, want := range map[string]string{
+		"collation=utf8mb4_bin":                                       "utf8mb4_bin",
+		"collation_connection=utf8mb4_bin":                            "utf8mb4_bin",
+		"collation_connection=%27UTF8MB4_bin%27":                      "utf8mb4_bin",
+		"collation=utf8mb4_unicode_ci&collation_connection=gbk_bin":   "utf8mb4_unicode_ci",
+		"collation=utf8mb4_unicode_ci&@@character_set_connection=gbk": "utf8mb4_unicode_ci",
+	} {
+		if got := readOnly(t, Options{DSN: db.DSN + "?" + parameters}).Collation; got != want {
+			t.Errorf("%s: got %s", parameters, got)
+		}
+	}
+}
+
+func TestMariaDBIsKnownUnderAnotherVersion(t *testing.T) {
+	t.Parallel()
+	db := testserver.StartMySQLFrom(t, "mariadb", "--version=8.0.30").NewDatabase(t)
+	if !readOnly(t, Options{DSN: db.DSN}).MariaDB {
+		t.Error("it is taken for MySQL")
+	}
+}
+
 const slowQuery = "SELECT id, SLEEP(600) FROM slow"
 
 func TestServerEndsASlowStatement(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"math"
-	"strings"
 	"time"
 )
 
@@ -15,6 +14,7 @@ import (
 const killTimeout = time.Second
 
 // A Session is a connection that can only read, in UTF-8, and whose statements the server ends at Options.Timeout.
+// Its warnings are in English, so that their text can be matched.
 type Session struct {
 	*sql.Conn
 	MariaDB bool
@@ -26,6 +26,8 @@ type Session struct {
 	MaxPacket int
 
 	pool *Pool
+	// warningRoom is how many warnings the server keeps for a statement.
+	warningRoom int
 	// badge is a named lock by which the session is found again. A connection id would
 	// be somebody else's after a restart, or on another server behind the same address.
 	badge string
@@ -50,33 +52,27 @@ func (p *Pool) ReadOnly(ctx context.Context) (*Session, error) {
 
 func (s *Session) setUp(ctx context.Context) error {
 	var server struct {
-		Version   string
-		Mode      string
-		Literals  string
-		MaxPacket int
+		MariaDB                bool
+		Mode, Literals         string
+		MaxPacket, WarningRoom int
 	}
 	orm := s.pool.ORM(ctx, s.Conn)
-	// The DSN's variables, set after the driver's own SET NAMES, may have chosen another character set.
-	names := "SET NAMES utf8mb4"
-	if collation := s.pool.settings.Collation; collation != "" {
-		names += " COLLATE " + collation
-	}
-	if err := orm.Exec(names).Error; err != nil {
-		return err
-	}
-	const facts = "SELECT VERSION() AS version, @@sql_mode AS mode, @@collation_connection AS literals, @@max_allowed_packet AS max_packet LIMIT 1"
+	// Only MariaDB runs the comment. Its VERSION() can be set to any text.
+	const facts = "SELECT FALSE /*M! OR TRUE */ AS maria_db, @@sql_mode AS mode, @@collation_connection AS literals, " +
+		"@@max_allowed_packet AS max_packet, @@max_error_count AS warning_room LIMIT 1"
 	if err := orm.Raw(facts).Scan(&server).Error; err != nil {
 		return err
 	}
-	s.MariaDB = strings.Contains(server.Version, "MariaDB")
-	s.SQLMode, s.Collation, s.MaxPacket = server.Mode, server.Literals, server.MaxPacket
+	s.MariaDB, s.SQLMode, s.Collation, s.MaxPacket, s.warningRoom = server.MariaDB, server.Mode, server.Literals, server.MaxPacket, server.WarningRoom
 
-	limit := fmt.Sprintf("max_execution_time = %d", s.pool.options.Timeout.Milliseconds())
+	limits := fmt.Sprintf("max_execution_time = %d", s.pool.options.Timeout.Milliseconds())
 	if s.MariaDB {
-		limit = fmt.Sprintf("max_statement_time = %.3f", s.pool.options.Timeout.Seconds())
+		// MySQL takes a privilege for raising max_error_count.
+		s.warningRoom = math.MaxUint16
+		limits = fmt.Sprintf("max_statement_time = %.3f, max_error_count = %d", s.pool.options.Timeout.Seconds(), s.warningRoom)
 	}
 	for _, statement := range []string{
-		fmt.Sprintf("SET autocommit = 1, sql_select_limit = %d, %s", int64(math.MaxInt64), limit),
+		fmt.Sprintf("SET autocommit = 1, lc_messages = 'en_US', sql_select_limit = %d, %s", int64(math.MaxInt64), limits),
 		"SET SESSION TRANSACTION READ ONLY",
 	} {
 		if err := orm.Exec(statement).Error; err != nil {

@@ -64,6 +64,8 @@ func testTextIsNotTakenForANumber(t *testing.T, server *testserver.MySQL) {
 			wantAnswers(t, terms, open(t, db.DSN, query(sql)+", term_type: string").fetch(t, terms...), askAlone(t, db.DSN, sql, terms, asText))
 		})
 	}
+	inGerman := open(t, db.DSN+"?lc_messages=de_DE", query(unjoinable(lookup)))
+	wantAnswers(t, terms, inGerman.fetch(t, terms...), want)
 	// The made-up term never gets to this comparison.
 	hidden := open(t, db.DSN, query("SELECT id FROM t WHERE IF(? LIKE '"+sampleText+"%', FALSE, id + 0 = CONCAT(?, LEFT(word, 0)))"))
 	terms, want = append(terms, "+12", " 12", "12 ", "12."), append(want, rejected, rejected, rejected, rejected)

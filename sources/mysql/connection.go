@@ -51,17 +51,6 @@ func (c *connection) prepare(ctx context.Context, name, sql string) error {
 	return err
 }
 
-// roomForWarnings returns how many warnings the server keeps for a statement. Only MariaDB lets any user raise that.
-func (c *connection) roomForWarnings(ctx context.Context) (room int, err error) {
-	orm := c.pool.ORM(ctx, c.Conn)
-	if c.MariaDB {
-		room = 65535
-		return room, orm.Exec(fmt.Sprintf("SET max_error_count = %d", room)).Error
-	}
-	err = orm.Raw("SELECT @@max_error_count").Scan(&room).Error
-	return room, err
-}
-
 // roundTrip sends a request and has read take its reply. If read gives up for a reason
 // of its own, the connection is dropped rather than have the server work on for nothing.
 func (c *connection) roundTrip(ctx context.Context, request string, read func(*reply) error) error {

@@ -302,6 +302,10 @@ func TestJoinSeesDroppedValuesAndOrdersShortYears(t *testing.T) {
 	server := testserver.StartMySQL(t, "--max-allowed-packet=16K", "--net-buffer-length=1K")
 	db := server.NewDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, body TEXT)", "INSERT INTO t VALUES (1, 'a'), (2, REPEAT('b', 9000))")
 	terms := numbers(2)
+	db.Run(t, "CREATE TABLE packed AS SELECT id, COMPRESS(body) AS body FROM t")
+	// A packed value starts with its length, here 32 KiB.
+	db.Run(t, "UPDATE packed SET body = CONCAT(X'00800000', SUBSTR(body, 5)) WHERE id = 2")
+	wantAnswers(t, terms, open(t, db.DSN, query("SELECT UNCOMPRESS(body) FROM packed WHERE id = ?")).fetch(t, terms...), []string{"(a)", rejected})
 	database := open(t, db.DSN, query("SELECT CONCAT(body, body) FROM t WHERE id = ?"))
 	if wantAnswers(t, terms, database.fetch(t, terms...), []string{"(aa)", rejected}); !database.joins(t) {
 		t.Error("the query is not joined")

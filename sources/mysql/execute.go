@@ -80,7 +80,7 @@ func (w *worker) script(terms []*pipeline.Result) (request string, count int) {
 
 func (w *worker) readAnswer(reply *reply, term *pipeline.Result) error {
 	query, parts := w.plan.statement, w.split(term.Term)
-	var ofTwins []warning
+	var ofTwins []mysqlconn.Warning
 	for range query.twins(parts) {
 		warnings, err := reply.warnings()
 		if err == nil {
@@ -123,19 +123,12 @@ func (w *worker) readAnswer(reply *reply, term *pipeline.Result) error {
 }
 
 // doubt says why rows that came without an error may yet be wrong, or is empty.
-func (w *worker) doubt(warnings []warning, digitBits bool) string {
-	for _, warning := range warnings {
-		if reason := mysqlconn.CutReason(warning.code); reason != "" {
-			return reason
-		}
-	}
-	switch {
-	case len(warnings) >= w.warningRoom:
-		return "the server's list of warnings is full, so a cut value would go unseen; raise its max_error_count"
-	case digitBits:
+func (w *worker) doubt(warnings []mysqlconn.Warning, digitBits bool) string {
+	reason := w.conn.Doubt(warnings)
+	if reason == "" && digitBits {
 		return "the server's form of a BIT value is ambiguous; select it as a number, with + 0"
 	}
-	return ""
+	return reason
 }
 
 // reject is for reasons that the operator can remove.

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"preheat/internal/mysqlconn"
 )
 
 // Where text meets a number, the server takes "abc" for 0 and "12abc" for 12. An application that binds
@@ -56,9 +58,9 @@ func (s *statement) twins(parts []string) (twins [][]string) {
 }
 
 // misread reports whether the warnings show that the server made a number of an untyped parameter's text.
-func (p parameter) misread(parts []string, warnings []warning) bool {
-	return p.isUntyped() && slices.ContainsFunc(warnings, func(w warning) bool {
-		quoted := textAsNumber.FindStringSubmatch(w.message)
+func (p parameter) misread(parts []string, warnings []mysqlconn.Warning) bool {
+	return p.isUntyped() && slices.ContainsFunc(warnings, func(w mysqlconn.Warning) bool {
+		quoted := textAsNumber.FindStringSubmatch(w.Message)
 		return quoted != nil && strings.HasPrefix(quoted[1], surelyQuoted.FindString(parts[p.part]))
 	})
 }

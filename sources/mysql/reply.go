@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"preheat/internal/mysqlconn"
 	"preheat/pipeline"
 )
 
@@ -72,18 +73,12 @@ func (r *reply) rows(store *rowStore, limit int) ([]pipeline.Row, error) {
 	return nil, errTooLarge
 }
 
-// A warning is a row of SHOW WARNINGS.
-type warning struct {
-	code    uint16
-	message string
-}
-
 // warnings passes over any rows left, and reads the next result set, which is that of SHOW WARNINGS.
-func (r *reply) warnings() ([]warning, error) {
+func (r *reply) warnings() ([]mysqlconn.Warning, error) {
 	if err := r.NextResultSet(); err != nil {
 		return nil, err
 	}
-	var warnings []warning
+	var warnings []mysqlconn.Warning
 	for values := make([]driver.Value, 3); ; {
 		if err := r.Next(values); errors.Is(err, io.EOF) {
 			return warnings, nil
@@ -92,6 +87,6 @@ func (r *reply) warnings() ([]warning, error) {
 		}
 		code, _ := values[1].(int64)
 		message, _ := values[2].([]byte)
-		warnings = append(warnings, warning{code: uint16(code), message: string(message)})
+		warnings = append(warnings, mysqlconn.Warning{Code: uint16(code), Message: string(message)})
 	}
 }

@@ -11,9 +11,8 @@ import (
 // A worker fetches jobs on one connection, which it opens when it needs it.
 type worker struct {
 	*fetch
-	conn        *connection
-	parts       []string
-	warningRoom int
+	conn  *connection
+	parts []string
 
 	// store and started belong to the current round.
 	store   rowStore
@@ -135,11 +134,6 @@ func (w *worker) connect(ctx context.Context) (err error) {
 	w.disconnect()
 	if w.conn, err = connect(ctx, w.pool); err != nil {
 		return err
-	}
-	if w.plan.computes() {
-		if w.warningRoom, err = w.conn.roomForWarnings(ctx); err != nil {
-			return err
-		}
 	}
 	return w.conn.prepare(ctx, termStatement, w.plan.statement.sql)
 }

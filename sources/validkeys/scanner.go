@@ -127,14 +127,12 @@ func (s *Scanner) addKeys(ctx context.Context, session *mysqlconn.Session, build
 
 // refuseCut fails a scan that the server ended early with no more than a warning.
 func (s *Scanner) refuseCut(ctx context.Context, session *mysqlconn.Session) error {
-	var warnings []struct{ Code uint16 }
+	var warnings []mysqlconn.Warning
 	if err := s.pool.ORM(ctx, session.Conn).Raw("SHOW WARNINGS").Scan(&warnings).Error; err != nil {
 		return s.queryFailed(err)
 	}
-	for _, warning := range warnings {
-		if reason := mysqlconn.CutReason(warning.Code); reason != "" {
-			return fmt.Errorf("bloom.query did not give every key: %s", reason)
-		}
+	if reason := session.Doubt(warnings); reason != "" {
+		return fmt.Errorf("bloom.query may not have given every key: %s", reason)
 	}
 	return nil
 }

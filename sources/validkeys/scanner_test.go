@@ -143,6 +143,24 @@ func TestAScanThatTheServerCutsShortFails(t *testing.T) {
 	}
 }
 
+func TestOtherWarningsDoNotHideACut(t *testing.T) {
+	database := testserver.SharedMySQL(t).NewDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, word CHAR(1))", "INSERT INTO t VALUES (0, 'a')")
+	for rows := 1; rows < 512; rows *= 2 {
+		database.Run(t, "INSERT INTO t SELECT id + ?, word FROM t", rows)
+	}
+	// Each row gives a warning, and the last one is then missed for a cut.
+	const noisy = "SELECT id FROM t WHERE word + 0 = 0 AND IF(id < 511, TRUE, FIND_IN_SET(id, (SELECT GROUP_CONCAT(u.id) FROM t u WHERE u.id <= t.id)))"
+	if _, err := scanner(t, database.DSN+"?group_concat_max_len=9999", settings(noisy)).Scan(t.Context()); err != nil {
+		t.Errorf("without a cut: %v", err)
+	}
+	for _, parameters := range []string{"", "&max_error_count=0"} {
+		_, err := scanner(t, database.DSN+"?group_concat_max_len=8"+parameters, settings(noisy)).Scan(t.Context())
+		if err == nil || !strings.Contains(err.Error(), "every key") {
+			t.Errorf("%q: got %v", parameters, err)
+		}
+	}
+}
+
 const manyColumns = "1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17"
 
 func TestAnUnfinishedScanGivesNoFilter(t *testing.T) {
