@@ -10,8 +10,12 @@ import (
 	"time"
 )
 
-// killTimeout is how long Close may wait for a server that is in trouble.
-const killTimeout = time.Second
+const (
+	// killTimeout is how long Close may wait for a server that is in trouble.
+	killTimeout = time.Second
+	// noRowLimit is the one sql_select_limit that servers take for none. Under any other, MySQL sorts another way, and ties change places.
+	noRowLimit uint64 = math.MaxUint64
+)
 
 // A Session is a connection that can only read, in UTF-8, and whose statements the server ends at Options.Timeout.
 // Its warnings are in English, so that their text can be matched.
@@ -65,14 +69,15 @@ func (s *Session) setUp(ctx context.Context) error {
 	}
 	s.MariaDB, s.SQLMode, s.Collation, s.MaxPacket, s.warningRoom = server.MariaDB, server.Mode, server.Literals, server.MaxPacket, server.WarningRoom
 
-	limits := fmt.Sprintf("max_execution_time = %d", s.pool.options.Timeout.Milliseconds())
+	variables := fmt.Sprintf("max_execution_time = %d", s.pool.options.Timeout.Milliseconds())
 	if s.MariaDB {
 		// MySQL takes a privilege for raising max_error_count.
 		s.warningRoom = math.MaxUint16
-		limits = fmt.Sprintf("max_statement_time = %.3f, max_error_count = %d", s.pool.options.Timeout.Seconds(), s.warningRoom)
+		// An answer from the query cache would come with the warnings of the statement before it.
+		variables = fmt.Sprintf("max_statement_time = %.3f, max_error_count = %d, query_cache_type = OFF", s.pool.options.Timeout.Seconds(), s.warningRoom)
 	}
 	for _, statement := range []string{
-		fmt.Sprintf("SET autocommit = 1, lc_messages = 'en_US', sql_select_limit = %d, %s", int64(math.MaxInt64), limits),
+		fmt.Sprintf("SET autocommit = 1, lc_messages = 'en_US', sql_select_limit = %d, %s", noRowLimit, variables),
 		"SET SESSION TRANSACTION READ ONLY",
 	} {
 		if err := orm.Exec(statement).Error; err != nil {

@@ -216,6 +216,12 @@ func testRowsKeepTheirOwnOrder(t *testing.T, server *testserver.MySQL) {
 	}
 }
 
+func testTiesKeepTheirOwnOrder(t *testing.T, server *testserver.MySQL) {
+	db := server.NewDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, term INT, tie INT, INDEX (term), INDEX (tie))")
+	insertRows(t, db, 300, func(id int) []any { return []any{id, id % 15, id % 2} })
+	compareForms(t, db.DSN, "table: t, where: term, columns: id, order_by: tie", "SELECT id FROM t WHERE term = ? ORDER BY tie", numbers(9), true)
+}
+
 func testQueriesOfEveryForm(t *testing.T, server *testserver.MySQL) {
 	db := server.NewDatabase(t, "CREATE TABLE t (id INT PRIMARY KEY, term VARCHAR(9), note VARCHAR(9), `a?``@b` INT, `current_date` INT, INDEX (term))",
 		"CREATE TABLE u (code VARCHAR(9) PRIMARY KEY, label TEXT, weight INT)", "INSERT INTO u VALUES ('WHAT?', 'ask', 30), ('3', 'three', 3)",

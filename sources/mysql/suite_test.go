@@ -26,6 +26,7 @@ func runSuite(t *testing.T, server *testserver.MySQL) {
 		"TextTermsGetTheirOwnRows":     testTextTermsGetTheirOwnRows,
 		"IntegerTermsGetTheirOwnRows":  testIntegerTermsGetTheirOwnRows,
 		"RowsKeepTheirOwnOrder":        testRowsKeepTheirOwnOrder,
+		"TiesKeepTheirOwnOrder":        testTiesKeepTheirOwnOrder,
 		"QueriesOfEveryForm":           testQueriesOfEveryForm,
 		"TermsOfSeveralParts":          testTermsOfSeveralParts,
 		"OtherKeyColumns":              testOtherKeyColumns,

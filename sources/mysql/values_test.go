@@ -163,3 +163,12 @@ func testLargeValues(t *testing.T, server *testserver.MySQL) {
 	terms = []string{"x", strings.Repeat("x", maxTermBytes+1), "\xff"}
 	wantAnswers(t, terms, open(t, db.DSN, query("SELECT ?")).fetch(t, terms...), []string{"(x)", rejected, rejected})
 }
+
+func TestTheQueryCacheDoesNotPassOnWarnings(t *testing.T) {
+	t.Parallel()
+	db := numbered(t, testserver.StartMySQLFrom(t, "mariadb", "--query-cache-type=ON"), 30)
+	database, terms := open(t, db.DSN+"?group_concat_max_len=8", query("SELECT GROUP_CONCAT(id) FROM t WHERE id <= ?")), []string{"2", "30", "2"}
+	for range 2 { // the first fetch would fill the cache
+		wantAnswers(t, terms, database.fetch(t, terms...), []string{"(1,2)", rejected, "(1,2)"})
+	}
+}
