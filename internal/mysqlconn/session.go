@@ -56,18 +56,25 @@ func (p *Pool) ReadOnly(ctx context.Context) (*Session, error) {
 
 func (s *Session) setUp(ctx context.Context) error {
 	var server struct {
-		MariaDB                bool
 		Mode, Literals         string
 		MaxPacket, WarningRoom int
 	}
 	orm := s.pool.ORM(ctx, s.Conn)
-	// Only MariaDB runs the comment. Its VERSION() can be set to any text.
-	const facts = "SELECT FALSE /*M! OR TRUE */ AS maria_db, @@sql_mode AS mode, @@collation_connection AS literals, " +
-		"@@max_allowed_packet AS max_packet, @@max_error_count AS warning_room LIMIT 1"
+	if err := orm.Exec(fmt.Sprint("SET autocommit = 1, lc_messages = 'en_US', sql_select_limit = ", noRowLimit)).Error; err != nil {
+		return err
+	}
+	const facts = "SELECT @@sql_mode AS mode, @@collation_connection AS literals, " +
+		"@@max_allowed_packet AS max_packet, @@max_error_count AS warning_room"
 	if err := orm.Raw(facts).Scan(&server).Error; err != nil {
 		return err
 	}
-	s.MariaDB, s.SQLMode, s.Collation, s.MaxPacket, s.warningRoom = server.MariaDB, server.Mode, server.Literals, server.MaxPacket, server.WarningRoom
+	// MariaDB is known by a variable of its own, since its VERSION() can be set to any text.
+	var timeLimits []struct{ Value string }
+	if err := orm.Raw("SHOW VARIABLES LIKE 'max_statement_time'").Scan(&timeLimits).Error; err != nil {
+		return err
+	}
+	s.MariaDB = len(timeLimits) > 0
+	s.SQLMode, s.Collation, s.MaxPacket, s.warningRoom = server.Mode, server.Literals, server.MaxPacket, server.WarningRoom
 
 	variables := fmt.Sprintf("max_execution_time = %d", s.pool.options.Timeout.Milliseconds())
 	if s.MariaDB {
@@ -76,10 +83,7 @@ func (s *Session) setUp(ctx context.Context) error {
 		// An answer from the query cache would come with the warnings of the statement before it.
 		variables = fmt.Sprintf("max_statement_time = %.3f, max_error_count = %d, query_cache_type = OFF", s.pool.options.Timeout.Seconds(), s.warningRoom)
 	}
-	for _, statement := range []string{
-		fmt.Sprintf("SET autocommit = 1, lc_messages = 'en_US', sql_select_limit = %d, %s", noRowLimit, variables),
-		"SET SESSION TRANSACTION READ ONLY",
-	} {
+	for _, statement := range []string{"SET " + variables, "SET SESSION TRANSACTION READ ONLY"} {
 		if err := orm.Exec(statement).Error; err != nil {
 			return err
 		}
