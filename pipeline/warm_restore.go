@@ -15,10 +15,11 @@ const (
 	restoreSlack = 4
 )
 
-var (
-	errStalled = fmt.Errorf("MySQL gave no answer for %s", restorePatience)
-	errTooSlow = errors.New("MySQL is answering far more slowly than mysql.restore_rate")
-)
+var errTooSlow = errors.New("MySQL is answering far more slowly than mysql.restore_rate")
+
+func noAnswerFor(patience time.Duration) error {
+	return fmt.Errorf("MySQL gave no answer for %s", patience)
+}
 
 // reopenWindow replaces a done window's marker with a stale one of no window, before a restore. The old one would vouch
 // for the cache as soon as the first keys were back, so that nobody would finish a restore that died.
@@ -67,7 +68,7 @@ func (l *loading) putRight(ctx context.Context, inDoubt func(Outcome) bool) erro
 	if !l.everyValueExpired() {
 		defer time.AfterFunc(time.Minute+restoreSlack*expected, func() { giveUp(errTooSlow) }).Stop()
 	}
-	stall := time.AfterFunc(restorePatience, func() { giveUp(errStalled) })
+	stall := time.AfterFunc(restorePatience, func() { giveUp(noAnswerFor(restorePatience)) })
 	defer stall.Stop()
 
 	r, readErr := l.startReread(reading, wanted, RestorePace)

@@ -41,10 +41,12 @@ func (r *run) openSnapshot(ctx context.Context, path string) (Snapshot, error) {
 	if r.origin != uncompared {
 		return snapshot, nil
 	}
-	if own := r.newestOwn(ctx); own != "" && path == "" {
-		r.Log.Warn("using the newest snapshot that was read from this server", "snapshot", own)
-		_ = snapshot.Close()
-		return r.openSnapshot(ctx, own)
+	if path == "" {
+		if own := r.newestOwn(ctx); own != "" {
+			r.Log.Warn("using the newest snapshot that was read from this server", "snapshot", own)
+			_ = snapshot.Close()
+			return r.openSnapshot(ctx, own)
+		}
 	}
 	r.Log.Warn("taking the other server for a replica")
 	return snapshot, nil
@@ -84,7 +86,7 @@ func (r *run) originOf(ctx context.Context, snapshot Snapshot) (origin, error) {
 	asking, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	if r.restoring {
-		defer time.AfterFunc(originPatience, func() { giveUp(fmt.Errorf("MySQL gave no answer for %s", originPatience)) }).Stop()
+		defer time.AfterFunc(originPatience, func() { giveUp(noAnswerFor(originPatience)) }).Stop()
 	}
 	_, present, err := r.Builder.Try(asking, manifest.Shape, terms)
 	if err != nil {
